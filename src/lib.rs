@@ -1,5 +1,9 @@
 //! A fast Apache Kafka producer that never loses a record silently.
 
+#[cfg(feature = "broker")]
+pub mod broker;
+#[cfg(feature = "reader")]
+pub mod reader;
 #[doc(hidden)]
 pub mod wire;
 

@@ -1,11 +1,38 @@
 //! One table for each request and its response.
 
 mod api_versions;
+mod create_topics;
+mod fetch;
+mod find_coordinator;
 mod init_producer_id;
+mod list_offsets;
 mod metadata;
 mod produce;
 
 pub use api_versions::*;
+pub use create_topics::*;
+pub use fetch::*;
+pub use find_coordinator::*;
 pub use init_producer_id::*;
+pub use list_offsets::*;
 pub use metadata::*;
 pub use produce::*;
+
+use super::{Api, Field, Request, Type};
+
+/// Every table: the API, its request and its response.
+pub fn tables() -> Vec<(Api, Type, Type)> {
+    fn table<R: Request>() -> (Api, Type, Type) {
+        (R::API, R::describe(), R::Response::describe())
+    }
+    vec![
+        table::<ProduceRequest>(),
+        table::<FetchRequest>(),
+        table::<ListOffsetsRequest>(),
+        table::<MetadataRequest>(),
+        table::<FindCoordinatorRequest>(),
+        table::<ApiVersionsRequest>(),
+        table::<CreateTopicsRequest>(),
+        table::<InitProducerIdRequest>(),
+    ]
+}
