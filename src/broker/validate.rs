@@ -1,6 +1,7 @@
 //! The checks that a batch must pass, each in Kafka's order.
 //!
-//! Wrong offset deltas and a wrong max timestamp are refused, where Kafka repairs or stores them.
+//! Wrong offset deltas, a wrong max timestamp and the log append time bit are refused, where Kafka
+//! repairs or stores them.
 
 use super::refusal::{Refusal, refuse};
 use super::topic::TopicConfig;
@@ -19,7 +20,7 @@ const MAX_RECORD_ERRORS: usize = 100_000;
 pub(super) fn only_batch(records: &Records, version: i16) -> Result<RecordBatch, Refusal> {
     let mut bytes = records.to_bytes();
     let batch = RecordBatch::read(&mut bytes).map_err(invalid_record)?;
-    let codec = batch.header.codec().map_err(invalid_record)?;
+    let codec = batch.header.codec().map_err(unreadable)?;
     if codec == Compression::Zstd && version < ProduceRequest::FIRST_WITH_ZSTD {
         refuse!(UNSUPPORTED_COMPRESSION_TYPE, "Produce v{version} cannot carry zstd");
     }
@@ -47,7 +48,7 @@ pub(super) fn check_batch(
     check_header(&header)?;
     let body = records_of(batch).map_err(|cause| match cause {
         DecodeError::TooLarge(_) => Refusal::new(ErrorCode::MESSAGE_TOO_LARGE, cause),
-        _ => invalid_record(cause),
+        _ => unreadable(cause),
     })?;
     header.max_timestamp = check_records(&header, &body, config, now_ms)?;
     if config.log_append_time {
@@ -143,6 +144,11 @@ fn blame(refusal: &mut Refusal, batch_index: i32, fault: Refusal) {
     }
     let error = RecordError { batch_index, batch_index_error_message: fault.message };
     refusal.record_errors.push(error);
+}
+
+/// Kafka has no better code for a body that it cannot decompress.
+fn unreadable(cause: DecodeError) -> Refusal {
+    Refusal::new(ErrorCode::UNKNOWN_SERVER_ERROR, cause)
 }
 
 fn invalid_record(cause: DecodeError) -> Refusal {

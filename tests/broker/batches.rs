@@ -43,8 +43,12 @@ pub fn unsound_batches() -> Vec<(&'static str, Vec<u8>, ErrorCode)> {
         ("a wrong max timestamp", edited(|it| it.max_timestamp += 1), invalid),
         ("a negative sequence", sound.clone().stamp(1, 0, -1).bytes(), invalid),
         ("the control bit", edited(|it| it.attributes = BatchHeader::CONTROL), invalid),
-        ("an unknown codec", edited(|it| it.attributes = 5), invalid),
-        ("a body that is not gzip", edited(|it| it.attributes = 1), invalid),
+        ("an unknown codec", edited(|it| it.attributes = 5), ErrorCode::UNKNOWN_SERVER_ERROR),
+        (
+            "a body that is not gzip",
+            edited(|it| it.attributes = 1),
+            ErrorCode::UNKNOWN_SERVER_ERROR,
+        ),
         (
             "the log append time bit",
             edited(|it| it.attributes = BatchHeader::LOG_APPEND_TIME),
