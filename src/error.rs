@@ -213,6 +213,14 @@ impl fmt::Display for Failures {
     }
 }
 
+/// Names a topic, or one of its partitions, at the start of an error.
+pub(crate) fn place(topic: &str, partition: Option<i32>) -> String {
+    match partition {
+        Some(partition) => format!("topic '{topic}' partition {partition}"),
+        None => format!("topic '{topic}'"),
+    }
+}
+
 fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for char in text.chars() {

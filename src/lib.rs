@@ -1,5 +1,37 @@
 //! A fast Apache Kafka producer that never loses a record silently.
+//!
+//! ```
+//! use franker::{Config, Producer, ProducerRecord};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), franker::Error> {
+//! # let broker = franker::broker::Broker::start()?;
+//! # let bootstrap_servers = broker.bootstrap_servers();
+//! let producer = Producer::connect(Config::new(bootstrap_servers)).await?;
+//!
+//! let record = ProducerRecord::new("orders").key("user-7").value("paid");
+//! let delivery = producer.send(record).await?; // Buffered: its order is now fixed.
+//! let ack = delivery.await?; // Acknowledged.
+//! assert_eq!((ack.partition, ack.offset), (0, Some(0)));
+//!
+//! for line in ["one", "two"] {
+//!     producer.enqueue(ProducerRecord::new("logs").value(line)).await?; // No handle a record.
+//! }
+//! producer.close().await?; // Ok only if no accepted record has failed.
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Start at [`Producer`], or at [`blocking::Producer`] for code that does not await.
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `json` | yes | `Json`, a serializer for serde values |
+//! | `uuid` | yes | A serializer for `uuid::Uuid` |
+//! | `broker` | no | `broker`: an in-process Kafka broker for your tests |
+//! | `reader` | no | `reader`: reads topics back, and creates them |
 
+pub mod blocking;
 #[cfg(feature = "broker")]
 pub mod broker;
 #[cfg(feature = "reader")]
@@ -7,17 +39,24 @@ pub mod reader;
 #[doc(hidden)]
 pub mod wire;
 
+mod accumulator;
 mod address;
 mod config;
 mod error;
 mod net;
 mod partitioner;
+mod producer;
 mod record;
+mod sender;
 mod serializer;
+mod sync;
+mod wall_clock;
 
+pub use accumulator::{Delivery, Progress};
 pub use config::{Acks, Config};
 pub use error::{BoxError, Error, ErrorKind, Failures, Outcome, Result};
 pub use partitioner::Partitioner;
+pub use producer::Producer;
 pub use record::{Headers, ProducerRecord, RecordMetadata, SerializedRecord};
 #[cfg(feature = "json")]
 pub use serializer::Json;

@@ -2,11 +2,11 @@
 
 use std::ops::Deref;
 
-use smallvec::SmallVec;
-
 use crate::error::{BoxError, Error, ErrorKind, Result};
 use crate::serializer::{Null, Scratch, Serializer};
 use crate::wire::record::Header;
+
+const INLINE_HEADERS: usize = 4;
 
 /// A record to send. It borrows its data, which the producer copies once, into a batch.
 ///
@@ -135,21 +135,26 @@ fn unserializable(topic: &str, part: &str, cause: BoxError) -> Error {
 #[derive(Clone, Debug)]
 pub struct Headers<'a>(HeaderList<'a>);
 
+/// Not a `SmallVec`, which would stop a record's lifetime from shortening to fit its uses.
 #[derive(Clone, Debug)]
 enum HeaderList<'a> {
     Borrowed(&'a [Header<'a>]),
-    Own(SmallVec<[Header<'a>; 4]>),
+    Inline([Header<'a>; INLINE_HEADERS], usize),
+    Heap(Vec<Header<'a>>),
 }
 
 impl<'a> Headers<'a> {
     /// Adds a header at the end.
     #[inline]
     pub fn push(&mut self, header: Header<'a>) {
-        if let HeaderList::Borrowed(headers) = self.0 {
-            self.0 = HeaderList::Own(SmallVec::from_slice(headers));
-        }
-        if let HeaderList::Own(headers) = &mut self.0 {
-            headers.push(header);
+        match &mut self.0 {
+            HeaderList::Borrowed([]) => self.0 = HeaderList::Inline([header; INLINE_HEADERS], 1),
+            HeaderList::Inline(headers, len) if *len < INLINE_HEADERS => {
+                headers[*len] = header;
+                *len += 1;
+            }
+            HeaderList::Heap(headers) => headers.push(header),
+            _ => self.0 = HeaderList::Heap([self, &[header][..]].concat()),
         }
     }
 }
@@ -161,7 +166,8 @@ impl<'a> Deref for Headers<'a> {
     fn deref(&self) -> &Self::Target {
         match &self.0 {
             HeaderList::Borrowed(headers) => headers,
-            HeaderList::Own(headers) => headers,
+            HeaderList::Inline(headers, len) => &headers[..*len],
+            HeaderList::Heap(headers) => headers,
         }
     }
 }

@@ -80,7 +80,7 @@ impl Config {
 
     fn check_ranges(&self) -> Result<()> {
         within("the length of client.id", self.client_id.len(), 0..=i16::MAX as usize)?;
-        within("buffer.memory", self.buffer_memory, 1024..=isize::MAX as usize / 2)?;
+        within("buffer.memory", self.buffer_memory, 2048..=isize::MAX as usize / 2)?;
         within("max.request.size", self.max_request_size, 128..=1 << 30)?;
         within("max.in.flight.requests.per.connection", self.max_in_flight, 1..=1_000_000)?;
         within("request.timeout.ms", self.request_timeout.as_millis(), 1..=i32::MAX as u128)?;
@@ -131,8 +131,8 @@ impl Config {
                 return self.contradiction("batch.size", key, "a batch must fit");
             }
         }
-        // A batch that took the whole buffer could not be filled while another is in flight.
-        self.batch_size = self.batch_size.min(self.max_request_size).min(self.buffer_memory / 2);
+        // Several batches must fit, so that one can be filled while others are in flight.
+        self.batch_size = self.batch_size.min(self.max_request_size).min(self.buffer_memory / 4);
         Ok(())
     }
 

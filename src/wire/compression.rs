@@ -68,6 +68,10 @@ impl Compressor {
         Self { codec, level, state: None, output: Vec::new() }
     }
 
+    pub fn codec(&self) -> Compression {
+        self.codec
+    }
+
     /// The compressed form of `input`, or `None` if that is no smaller.
     pub fn compress(&mut self, input: &[u8]) -> Option<&[u8]> {
         if self.state.is_none() {

@@ -1,0 +1,95 @@
+//! A record's outcome: its batch's shared result, plus its index.
+
+use std::ops::Range;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use super::batch::OpenBatch;
+use crate::error::Result;
+use crate::record::RecordMetadata;
+use crate::sync::Promise;
+
+/// The outcomes of a batch's records, in order. There are several runs if the batch was split.
+pub(crate) type Completion = Promise<Vec<Run>>;
+
+/// Neighbouring records of one batch that share an outcome.
+#[derive(Debug)]
+pub(crate) struct Run {
+    pub indexes: Range<u32>,
+    pub result: Result<Ack>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ack {
+    pub partition: i32,
+    /// The offset of the first record.
+    pub offset: Option<i64>,
+    pub log_append_time: Option<i64>,
+}
+
+impl Ack {
+    /// The same acknowledgement, for the record that is `records` further on.
+    pub fn skip(self, records: u32) -> Self {
+        Self { offset: self.offset.and_then(|offset| offset.checked_add(records.into())), ..self }
+    }
+}
+
+/// The outcome of one accepted record: await it, or call [`wait`](Self::wait).
+///
+/// Dropping it unsends nothing, and hides nothing: a failure still reaches `flush` and `close`.
+#[derive(Debug)]
+pub struct Delivery {
+    completion: Arc<Completion>,
+    index: u32,
+    timestamp: i64,
+    waker_slot: usize,
+}
+
+impl Delivery {
+    /// Blocks this thread until the record has its outcome.
+    pub fn wait(self) -> Result<RecordMetadata> {
+        self.try_result().unwrap_or_else(|| pollster::block_on(self))
+    }
+
+    /// The outcome, if the record has one yet.
+    pub fn try_result(&self) -> Option<Result<RecordMetadata>> {
+        self.completion.get().map(|runs| self.result(runs))
+    }
+
+    #[inline]
+    fn result(&self, runs: &[Run]) -> Result<RecordMetadata> {
+        let run = &runs[runs.partition_point(|run| run.indexes.end <= self.index)];
+        let ack = run.result.clone()?.skip(self.index - run.indexes.start);
+        let timestamp = ack.log_append_time.unwrap_or(self.timestamp);
+        Ok(RecordMetadata { partition: ack.partition, offset: ack.offset, timestamp })
+    }
+}
+
+impl Future for Delivery {
+    type Output = Result<RecordMetadata>;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.get_mut();
+        this.completion.poll(cx, &mut this.waker_slot).map(|runs| this.result(runs))
+    }
+}
+
+/// What a send returns for the record that it appended: a [`Delivery`], or nothing.
+pub(crate) trait Receipt {
+    fn for_last_record(batch: &OpenBatch, timestamp: i64) -> Self;
+}
+
+impl Receipt for () {
+    #[inline]
+    fn for_last_record(_: &OpenBatch, _: i64) {}
+}
+
+impl Receipt for Delivery {
+    #[inline]
+    fn for_last_record(batch: &OpenBatch, timestamp: i64) -> Self {
+        let (completion, index) = (batch.completion.clone(), batch.extent.records - 1);
+        Self { completion, index, timestamp, waker_slot: 0 }
+    }
+}

@@ -1,0 +1,114 @@
+//! The record accumulator: where sending threads encode records, straight into batches.
+//!
+//! A record costs one partition's lock and one copy. Records never reach the sender; batches do.
+//! Locks are taken in this order: a partition's tail, then the budget or the inbox. The waits'
+//! lock is taken with no other held.
+
+mod append;
+mod batch;
+mod budget;
+mod delivery;
+mod directory;
+mod inbox;
+mod tally;
+mod topic;
+mod waits;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(crate) use append::{Append, Manner};
+pub(crate) use batch::{BatchId, SealedBatch};
+pub(crate) use budget::Budget;
+pub use delivery::Delivery;
+pub(crate) use delivery::{Ack, Completion, Receipt, Run};
+pub(crate) use inbox::{Notice, Signal};
+pub use tally::Progress;
+pub(crate) use topic::{PartitionId, PartitionSlot, Topic};
+pub(crate) use waits::{Caller, no_such_partition};
+
+use self::directory::Directory;
+use self::inbox::Inbox;
+use self::tally::Tally;
+use self::waits::Waits;
+use crate::config::Settings;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sync::{Mutex, Promise};
+use crate::wire::batch::HEADER_LEN;
+
+/// Monotonic time, read once a batch or a wait. Simulations pass their own.
+pub(crate) type Clock = Box<dyn Fn() -> Instant + Send + Sync>;
+
+pub(crate) struct RecordAccumulator {
+    pub settings: Settings,
+    pub budget: Arc<Budget>,
+    pub waits: Arc<Waits>,
+    pub inbox: Inbox,
+    pub tally: Tally,
+    topics: Directory,
+    clock: Clock,
+    rng: Mutex<fastrand::Rng>,
+}
+
+impl RecordAccumulator {
+    pub fn new(settings: Settings, clock: Clock, rng: fastrand::Rng) -> Self {
+        let waits = Arc::<Waits>::default();
+        Self {
+            budget: Budget::new(settings.buffer_memory, waits.clone()),
+            settings,
+            waits,
+            inbox: Inbox::default(),
+            tally: Tally::default(),
+            topics: Directory::default(),
+            clock,
+            rng: Mutex::new(rng),
+        }
+    }
+
+    /// The bytes of records that `batch.size` leaves room for.
+    pub fn batch_limit(&self) -> usize {
+        self.settings.batch_size.saturating_sub(HEADER_LEN)
+    }
+
+    /// Adds a topic, which sends cannot use until it is published.
+    pub fn add_topic(&self, name: &str) -> Arc<Topic> {
+        let topic = Arc::new(Topic::new(name, self.batch_limit()));
+        self.topics.insert(topic.clone());
+        topic
+    }
+
+    /// Lets sends use the first `partition_count` of the topic's slots.
+    pub fn publish(&self, topic: &Topic, partition_count: u32, now: Instant) {
+        let sticky = topic.sticky();
+        if topic.partition_count() == 0 || sticky >= partition_count || !topic.has_leader(sticky) {
+            topic.move_sticky(sticky, partition_count, false, &mut self.rng.lock());
+        }
+        self.waits.publish(&topic.name, partition_count, now, || topic.publish(partition_count));
+    }
+
+    /// Ends all lingering, and waits until every record accepted so far has its outcome.
+    pub async fn flush(&self) -> Result<()> {
+        let flushed = Arc::<Promise<()>>::default();
+        if self.inbox.post(Notice::Flush(flushed.clone())) {
+            self.inbox.wake();
+            flushed.wait().await;
+        }
+        self.tally.check()
+    }
+
+    /// Refuses further sends, and has the sender end once it is done or `timeout` has passed.
+    pub fn close(&self, timeout: Option<Duration>) {
+        self.refuse_sends(&Error::new(ErrorKind::Closed, "the producer is closed"));
+        self.inbox.post(Notice::Close { timeout });
+        self.inbox.wake();
+    }
+
+    pub fn refuse_sends(&self, reason: &Error) {
+        self.inbox.close(reason);
+        self.waits.close(reason);
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress { buffered_bytes: self.budget.in_use(), ..self.tally.progress() }
+    }
+}

@@ -1,0 +1,132 @@
+//! Takes batches over from the accumulator: lingering, sealing and compression.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::batch::{BatchKey, ProducerBatch};
+use super::partition::Open;
+use super::{Action, Sender};
+use crate::accumulator::{BatchId, Budget, Notice, PartitionId, SealedBatch, Signal};
+use crate::wire::compression::{Compression, Compressor};
+
+/// Below this, handing a batch to another thread costs more than compressing it.
+const MAX_INLINE_COMPRESSION_LEN: usize = 4 << 10;
+/// Keeps the workers busy, and bounds the memory that their results take beyond the budget.
+pub(crate) const MAX_COMPRESSION_JOBS: usize = 8;
+
+/// A batch to compress on any thread; afterwards, the result.
+#[derive(Debug)]
+pub(crate) struct CompressionJob {
+    partition: PartitionId,
+    key: BatchKey,
+    content: SealedBatch,
+}
+
+impl CompressionJob {
+    pub fn run(self, compressor: &mut Compressor, budget: &Arc<Budget>) -> Self {
+        Self { content: self.content.compress(compressor, budget), ..self }
+    }
+}
+
+impl Sender {
+    pub(super) fn read_notices(&mut self, now: Instant) {
+        self.accumulator.inbox.take(&mut self.notices);
+        while let Some(notice) = self.notices.pop_front() {
+            match notice {
+                Notice::Opened { id, partition: partition_id, at, completion } => {
+                    self.ledger.open(id, partition_id, at, completion);
+                    self.lingering.push_back((id, partition_id, at + self.settings().linger));
+                    let partition = &mut self.partitions[partition_id.0];
+                    partition.open = Some(Open { id, is_due: false });
+                    self.metadata.topic(&partition.topic.name).mark_used(now);
+                }
+                Notice::Filled { id, partition, batch } => self.enqueue(partition, id, batch),
+                Notice::Flush(flushed) => {
+                    self.ledger.flush(flushed);
+                    self.end_lingering();
+                }
+                Notice::Close { timeout } => {
+                    let deadline = timeout.and_then(|timeout| now.checked_add(timeout));
+                    self.close_at = self.close_at.into_iter().chain(deadline).min();
+                    self.is_closing = true;
+                    self.end_lingering();
+                }
+                Notice::Signal(Signal::Starved) => self.end_lingering(),
+                Notice::Signal(Signal::TopicWanted) => self.control.discovery.want_at_once(),
+                Notice::Signal(Signal::Waiting) => {}
+            }
+        }
+    }
+
+    /// When the oldest open batch has lingered long enough.
+    pub(super) fn linger_deadline(&mut self) -> Option<Instant> {
+        let is_sealed = |(id, partition, _): &mut (BatchId, PartitionId, _)| {
+            !self.partitions[partition.0].is_open(*id)
+        };
+        while self.lingering.pop_front_if(is_sealed).is_some() {}
+        self.lingering.front().map(|&(.., until)| until)
+    }
+
+    /// Makes every open batch due. They go together, since one request can carry them all.
+    pub(super) fn end_lingering(&mut self) {
+        while let Some((id, partition, _)) = self.lingering.pop_front() {
+            if self.partitions[partition.0].is_open(id) {
+                self.partitions[partition.0].open = Some(Open { id, is_due: true });
+                self.list(partition);
+            }
+        }
+    }
+
+    /// Does nothing if a sending thread has just filled the batch: its notice is on the way.
+    pub(super) fn seal_open(&mut self, id: PartitionId) {
+        let partition = &self.partitions[id.0];
+        if let Some(open) = partition.open
+            && let Some(content) = partition.slot().seal(open.id)
+        {
+            self.enqueue(id, open.id, content);
+        }
+    }
+
+    fn enqueue(&mut self, id: PartitionId, origin: BatchId, content: SealedBatch) {
+        self.ledger.seal(origin, content.extent.records);
+        let mut batch = ProducerBatch::new(origin, content);
+        if batch.content.extent.len <= MAX_INLINE_COMPRESSION_LEN {
+            batch.content = batch.content.compress(&mut self.compressor, &self.accumulator.budget);
+        } else if self.settings().compression != Compression::None {
+            batch.awaits_compression = true;
+            self.uncompressed.push_back((id, batch.key()));
+        }
+        let partition = &mut self.partitions[id.0];
+        partition.open = None;
+        partition.batches.push_back(batch);
+        partition.slot().set_backlog(partition.batches.len());
+        self.list(id);
+    }
+
+    pub(super) fn start_compression_jobs(&mut self) {
+        while self.compression_jobs < MAX_COMPRESSION_JOBS
+            && let Some((id, key)) = self.uncompressed.pop_front()
+        {
+            let partition = &self.partitions[id.0];
+            if let Some(position) = partition.position(key) {
+                let content = partition.batches[position].content.clone();
+                self.compression_jobs += 1;
+                self.actions.push_back(Action::Compress(CompressionJob {
+                    partition: id,
+                    key,
+                    content,
+                }));
+            }
+        }
+    }
+
+    pub(super) fn on_compressed(&mut self, job: CompressionJob) {
+        self.compression_jobs -= 1;
+        let partition = &mut self.partitions[job.partition.0];
+        if let Some(position) = partition.position(job.key) {
+            let batch = &mut partition.batches[position];
+            (batch.content, batch.awaits_compression) = (job.content, false);
+            self.list(job.partition);
+        }
+    }
+}
