@@ -1,0 +1,39 @@
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+
+/** Offers Apache's client to the tests on a loopback port: one connection and thread a call. */
+public final class Helper {
+  private Helper() {}
+
+  public static void main(String[] args) throws IOException {
+    try (ServerSocket server = new ServerSocket(0, 0, InetAddress.getByName("127.0.0.1"))) {
+      System.out.println("Helper listens on " + server.getLocalSocketAddress());
+      while (true) {
+        Socket socket = server.accept();
+        new Thread(() -> Call.serve(socket, Helper::dispatch)).start();
+      }
+    }
+  }
+
+  private static void dispatch(Call call) throws Exception {
+    String op = call.argument("op").asText();
+    switch (op) {
+      case "create_topic" -> Topics.create(call);
+      case "delete_topic" -> Topics.delete(call);
+      case "set_topic_config" -> Topics.setConfig(call);
+      case "add_partitions" -> Topics.addPartitions(call);
+      case "describe_topic" -> Topics.describe(call);
+      case "consume" -> Records.consume(call);
+      case "produce" -> Records.produce(call);
+      case "partition_keys" -> Records.partitionKeys(call);
+      case "batches" -> Batches.list(call);
+      case "serialize" -> Values.serialize(call);
+      case "deserialize" -> Values.deserialize(call);
+      case "schema" -> Protocol.schema(call);
+      case "errors" -> Protocol.errors(call);
+      default -> throw new IllegalArgumentException("no such operation: " + op);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+//! Starts real Apache Kafka, and lends the tests clients that we did not write.
+//!
+//! Whatever goes wrong here panics and says why, so no test can pass by skipping.
+
+mod cluster;
+mod helper;
+mod jars;
+pub mod java;
+mod jvm;
+mod kafka;
+pub mod kcat;
+mod node;
+mod record;
+mod topic;
+
+pub use cluster::{Cluster, ClusterBuilder};
+pub use kafka::{Kafka, kafka};
+pub use node::Node;
+pub use record::{Acknowledged, Blob, Consumed, Content, Header, Record, TimestampType};
+pub use topic::{Leader, Partition, StoredBatch, Topic};
+
+/// Settings of a broker, a topic or a client, by their property names.
+pub type Properties<'a> = &'a [(&'a str, &'a str)];

@@ -1,0 +1,125 @@
+//! One broker process of a cluster that we started.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rustix::process::Signal;
+
+use crate::jvm::Jvm;
+
+const CLUSTER_ID: &str = "ZnJhbmtlci10ZXN0LTAwMA";
+const PROPERTIES_FILE: &str = "server.properties";
+const DATA_DIR: &str = "data";
+
+pub(crate) type Settings = BTreeMap<String, String>;
+
+/// A node's listeners, on 127.0.0.1.
+#[derive(Clone, Copy)]
+pub(crate) struct Ports {
+    pub clients: u16,
+    pub controller: u16,
+    pub behind_proxy: u16,
+}
+
+/// A broker that a test can kill, pause and restart.
+pub struct Node {
+    version: String,
+    dir: PathBuf,
+    ports: Ports,
+    settings: Settings,
+    jvm: Option<Jvm>,
+}
+
+impl Node {
+    pub(crate) fn new(version: &str, dir: PathBuf, ports: Ports, mut settings: Settings) -> Self {
+        settings.insert("log.dirs".into(), DATA_DIR.into());
+        Self { version: version.to_owned(), dir, ports, settings, jvm: None }
+    }
+
+    /// `host:port` for clients that go to the broker directly.
+    pub fn address(&self) -> String {
+        loopback(self.ports.clients)
+    }
+
+    /// `host:port` for its proxy to forward to; see [`crate::ClusterBuilder::proxy_ports`].
+    pub fn proxy_target(&self) -> String {
+        loopback(self.ports.behind_proxy)
+    }
+
+    /// The id of the process.
+    pub fn pid(&self) -> u32 {
+        self.jvm().pid()
+    }
+
+    /// Ends the process at once, as a crash does.
+    pub fn kill(&mut self) {
+        self.jvm = None;
+    }
+
+    /// Freezes the process. Its sockets stay open.
+    pub fn pause(&self) {
+        self.jvm().signal(Signal::STOP);
+    }
+
+    /// Lets a paused process go on.
+    pub fn resume(&self) {
+        self.jvm().signal(Signal::CONT);
+    }
+
+    /// Kills the process if it runs, starts it on the same ports and data, and waits until it is
+    /// ready. That takes a quorum of the other nodes. Its replicas catch up afterwards.
+    pub fn restart(&mut self) {
+        self.kill();
+        self.spawn();
+        self.await_ready();
+    }
+
+    /// Starts to prepare the data directory, as KRaft requires.
+    pub(crate) fn format(&self) -> Jvm {
+        self.run(&["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", PROPERTIES_FILE])
+    }
+
+    pub(crate) fn spawn(&mut self) {
+        self.jvm = Some(self.run(&["kafka.Kafka", PROPERTIES_FILE]));
+    }
+
+    pub(crate) fn await_ready(&mut self) {
+        let marker = match self.settings.get("broker.id") {
+            Some(id) => format!("[KafkaServer id={id}] started"),
+            None => "Kafka Server started".to_owned(),
+        };
+        while let Err(printed) = self.jvm.as_mut().unwrap().await_line(&marker) {
+            // ZooKeeper holds a killed broker's id until its session expires.
+            assert!(printed.contains("NodeExistsException"), "{printed}");
+            self.spawn();
+        }
+    }
+
+    fn run(&self, main: &[&str]) -> Jvm {
+        write_properties(&self.dir.join(PROPERTIES_FILE), &self.settings);
+        Jvm::spawn(&self.version, &self.dir, main)
+    }
+
+    fn jvm(&self) -> &Jvm {
+        self.jvm.as_ref().expect("the node was killed")
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.kill();
+        if !std::thread::panicking() {
+            fs::remove_dir_all(self.dir.join(DATA_DIR)).unwrap();
+        }
+    }
+}
+
+pub(crate) fn loopback(port: u16) -> String {
+    format!("127.0.0.1:{port}")
+}
+
+pub(crate) fn write_properties(path: &Path, settings: &Settings) {
+    let lines: String = settings.iter().map(|(key, value)| format!("{key}={value}\n")).collect();
+    fs::write(path, lines).unwrap();
+}
