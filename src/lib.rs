@@ -49,6 +49,8 @@ mod producer;
 mod record;
 mod sender;
 mod serializer;
+#[cfg(all(test, not(shuttle)))]
+mod simulation;
 mod sync;
 mod wall_clock;
 

@@ -17,6 +17,8 @@ mod waits;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+#[cfg(test)]
+pub(crate) use append::Obstacle;
 pub(crate) use append::{Append, Manner};
 pub(crate) use batch::{BatchId, SealedBatch};
 pub(crate) use budget::Budget;

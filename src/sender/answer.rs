@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::ledger::Failed;
 use super::link::ConnectionId;
@@ -15,6 +15,7 @@ use crate::wire::messages::{PartitionProduceResponse, ProduceRequest, ProduceRes
 use crate::wire::{ErrorCode, Uuid};
 
 const MAX_CORRUPT_RETRIES: u32 = 3;
+const LONG_SILENCE: Duration = Duration::from_secs(3600);
 
 impl Sender {
     pub(super) fn on_produce_response(
@@ -280,10 +281,14 @@ impl Sender {
         if is_forgotten && answer.log_start_offset < 0 {
             return self.retry_head(id, self.settings().retries, cause, now);
         }
-        let by_retention =
-            is_forgotten && partition.end_offset.is_none_or(|end| answer.log_start_offset >= end);
-        let stamp = partition.batches[0].stamp.expect("only stamped batches are resequenced");
-        if partition.sequence.follows_acknowledged(stamp) && !by_retention {
+        // Brokers forget a producer whose records have aged out, or that has long been silent.
+        let is_routine = is_forgotten
+            && (partition.end_offset.is_none_or(|end| answer.log_start_offset >= end)
+                || partition.is_silent_for(LONG_SILENCE, now));
+        let head = &partition.batches[0];
+        let stamp = head.stamp.expect("only stamped batches are resequenced");
+        if partition.sequence.follows_acknowledged(stamp) && !is_routine && !head.is_cut_from_doubt
+        {
             let what = "acknowledged records are gone, as after an unclean leader election";
             let loss = cause
                 .clone()

@@ -30,6 +30,8 @@ pub(super) struct ProducerBatch {
     /// Whether an earlier attempt may have reached the log. No later refusal can disprove that,
     /// because brokers look for duplicates last.
     pub in_doubt: bool,
+    /// Whether it was cut from a batch in doubt, which the broker may have whole.
+    pub is_cut_from_doubt: bool,
     pub failed_attempts: u32,
 }
 
@@ -43,6 +45,7 @@ impl ProducerBatch {
             stamp: None,
             in_flight: false,
             in_doubt: false,
+            is_cut_from_doubt: false,
             failed_attempts: 0,
         }
     }
@@ -98,6 +101,7 @@ impl ProducerBatch {
             content: self.content.subset(keep, budget).compress(compressor, budget),
             awaits_compression: false,
             stamp: self.stamp.map(|stamp| stamp.skip(positions[0].start)),
+            is_cut_from_doubt: self.in_doubt,
             ..*self
         }
     }

@@ -77,6 +77,9 @@ impl TopicState {
 
     /// Whether an answer is older than what we know already.
     fn is_behind(&self, answer: &MetadataTopic, partitions: &[Partition]) -> bool {
+        if self.shared.is_idle() {
+            return false;
+        }
         if is_other(self.id, answer.topic_id) {
             return answer.topic_id == self.former_id;
         }

@@ -31,11 +31,12 @@ pub(super) struct Partition {
     /// Attempts that have no answer yet, those of expired batches included.
     pub in_flight: usize,
     pub sequence: Sequence,
-    /// Where and when the leader last showed that it knows our sequence.
+    /// Where the leader last showed that it knows our sequence.
     ///
     /// Only then may batches overlap. A broker that does not know a producer accepts any sequence,
     /// so a second batch could land while the first is refused.
-    proof: Option<(ConnectionId, Instant)>,
+    proof: Option<ConnectionId>,
+    last_ack: Option<Instant>,
     /// The offset after our last acknowledged record.
     pub end_offset: Option<i64>,
     uses_log_append_time: bool,
@@ -65,6 +66,7 @@ impl Partition {
             in_flight: 0,
             sequence: Sequence::default(),
             proof: None,
+            last_ack: None,
             end_offset: None,
             uses_log_append_time: false,
             retry_at: None,
@@ -118,10 +120,12 @@ impl Partition {
             return None;
         }
         if self.in_flight == 0 {
-            self.proof.take_if(|(_, at)| now > *at + PROOF_LIFETIME);
+            if self.is_silent_for(PROOF_LIFETIME, now) {
+                self.stop_overlapping();
+            }
             return Some(0);
         }
-        let is_proven = self.proof.is_some_and(|(proven_on, _)| proven_on == connection);
+        let is_proven = self.proof == Some(connection);
         (is_proven && !self.sequence.broken && self.in_flight < MAX_BATCHES_IN_FLIGHT)
             .then_some(self.in_flight)
     }
@@ -152,7 +156,8 @@ impl Partition {
         let batch = self.remove(position);
         if let Some(stamp) = batch.stamp {
             self.sequence.acknowledge(stamp, batch.records());
-            self.proof = (position == 0).then_some((connection, now));
+            self.proof = (position == 0).then_some(connection);
+            self.last_ack = Some(now);
         }
         if position == 0 {
             self.trouble = None;
@@ -174,6 +179,10 @@ impl Partition {
         let batch = self.batches.remove(position).expect("the position was just found");
         self.slot().set_backlog(self.batches.len());
         batch
+    }
+
+    pub fn is_silent_for(&self, time: Duration, now: Instant) -> bool {
+        self.last_ack.is_none_or(|at| now > at + time)
     }
 
     pub fn stop_overlapping(&mut self) {

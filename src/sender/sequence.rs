@@ -85,3 +85,14 @@ impl Sequence {
         !stamp.is_first() && self.acknowledged >= stamp.sequence
     }
 }
+
+#[cfg(test)]
+impl super::Sender {
+    /// Lets a simulation reach the wrap without sending two billion records.
+    pub fn start_sequences_at(&mut self, next: u64) {
+        for partition in &mut self.partitions {
+            partition.sequence =
+                Sequence { producer: self.producer, next, acknowledged: next, broken: false };
+        }
+    }
+}

@@ -114,3 +114,38 @@ fn the_application_hears_when_the_broker_has_lost_acknowledged_records() {
     );
     assert_eq!(values(&broker), ["kept", "goes on"]);
 }
+
+#[test]
+fn if_the_senders_thread_dies_every_pending_record_fails_and_nothing_hangs() {
+    /// Runs on the sender's thread, when a delivery has its outcome.
+    struct Bomb;
+    impl std::task::Wake for Bomb {
+        fn wake(self: Arc<Self>) {
+            panic!("a broken executor");
+        }
+    }
+    let broker = broker(2);
+    let producer =
+        connect(broker.config().batch_size(200).linger(NEVER).unknown_topic_timeout(NEVER));
+    let shared = franker::Producer::from(producer.clone());
+    let mut waiting = Box::pin(shared.enqueue(ProducerRecord::new("missing")));
+    assert!(poll_once(&mut waiting).is_pending());
+    let lingering = producer.send(record("v").partition(1)).unwrap();
+
+    let mut first = producer.send(record([0; 100]).partition(0)).unwrap();
+    let bomb = Waker::from(Arc::new(Bomb));
+    assert!(Pin::new(&mut first).poll(&mut Context::from_waker(&bomb)).is_pending());
+    let second = producer.send(record([0; 100]).partition(0)).unwrap();
+
+    for error in [
+        lingering.wait().unwrap_err(),
+        second.wait().unwrap_err(),
+        pollster::block_on(waiting).unwrap_err(),
+        producer.enqueue(record("v")).unwrap_err(),
+    ] {
+        assert_eq!(error.kind(), ErrorKind::Internal, "{error}");
+    }
+    assert!(first.wait().is_ok());
+    assert_eq!(producer.flush().unwrap_err().failures().unwrap().records(), 2);
+    assert_eq!(producer.close().unwrap_err().failures().unwrap().records(), 2);
+}
