@@ -3,9 +3,9 @@
 use std::sync::{OnceLock, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-#[cfg(shuttle)]
+#[cfg(all(test, shuttle))]
 use shuttle::sync as backend;
-#[cfg(not(shuttle))]
+#[cfg(not(all(test, shuttle)))]
 use std::sync as backend;
 
 pub(crate) use backend::{MutexGuard, atomic};

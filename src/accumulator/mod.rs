@@ -10,6 +10,8 @@ mod budget;
 mod delivery;
 mod directory;
 mod inbox;
+#[cfg(all(test, shuttle))]
+mod races;
 mod tally;
 mod topic;
 mod waits;
@@ -17,7 +19,7 @@ mod waits;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-#[cfg(test)]
+#[cfg(all(test, not(shuttle)))]
 pub(crate) use append::Obstacle;
 pub(crate) use append::{Append, Manner};
 pub(crate) use batch::{BatchId, SealedBatch};

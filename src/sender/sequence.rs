@@ -86,7 +86,7 @@ impl Sequence {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(shuttle)))]
 impl super::Sender {
     /// Lets a simulation reach the wrap without sending two billion records.
     pub fn start_sequences_at(&mut self, next: u64) {

@@ -112,7 +112,12 @@ impl World {
             }
             _ => edit::<InitProducerIdRequest>(&header, answer, |it| self.edit_producer_id(it)),
         };
-        if self.strikes(LoseAnswer) {
+        if self.scenario.weather == Weather::Babbling && self.rng.u8(..4) == 0 {
+            let mut bytes = answer.to_vec();
+            bytes[self.rng.usize(4..answer.len())] =
+                pick(&mut self.rng, &[0, 1, 2, 45, 87, 0x7f, 0x80, 0xff]);
+            Treatment::Answer(bytes.into(), throttle)
+        } else if self.strikes(LoseAnswer) {
             Treatment::Break
         } else if self.strikes(WithholdAnswer) {
             Treatment::Silence

@@ -123,7 +123,11 @@ fn simulate(seed: u64) -> Run {
         world.heal_and_demand_progress();
         world.close(None);
     }
-    world.check()
+    world.check_callbacks();
+    if world.scenario.weather != Weather::Babbling {
+        world.check_log();
+    }
+    Run { digest: world.digest.finish(), seen: world.seen }
 }
 
 impl World {
@@ -253,11 +257,14 @@ impl World {
         assert!(self.is_quiet(), "a send or a record was left hanging");
     }
 
-    fn check(mut self) -> Run {
+    fn check_callbacks(&mut self) {
         let mut handed_back: Vec<_> = self.handed_back.try_iter().collect();
         handed_back.sort();
         self.failed.sort();
         assert_eq!(handed_back, self.failed, "the callback must get each failed record once");
+    }
+
+    fn check_log(&mut self) {
         let (progress, is_idempotent) =
             (self.accumulator.progress(), self.accumulator.settings.idempotence);
         let is_destructive = self.scenario.weather == Weather::Destructive;
@@ -285,9 +292,10 @@ impl World {
             }
         }
         let held = Held { bytes: progress.buffered_bytes, ..Held::default() };
-        let summary = self.checker.finish(held).unwrap_or_else(|violation| panic!("{violation}"));
+        let summary = std::mem::take(&mut self.checker)
+            .finish(held)
+            .unwrap_or_else(|violation| panic!("{violation}"));
         assert_eq!((summary.written, summary.unknown), (progress.written, progress.unknown));
-        Run { digest: self.digest.finish(), seen: self.seen }
     }
 
     fn note_stamps(&mut self, topic: &str) {

@@ -18,6 +18,8 @@ pub enum Weather {
     Stormy,
     /// Logs are also cut back, and topics deleted.
     Destructive,
+    /// Bytes of answers are changed at random. Outcomes may then be false, but they must come.
+    Babbling,
 }
 
 #[derive(Debug)]
@@ -54,7 +56,8 @@ pub fn millis(rng: &mut Rng, choices: &[u64]) -> Duration {
 impl Scenario {
     pub fn new(rng: &mut Rng) -> Self {
         use Weather::*;
-        let weather = pick(rng, &[Calm, Rough, Rough, Rough, Stormy, Stormy, Stormy, Destructive]);
+        let weather =
+            pick(rng, &[Calm, Rough, Rough, Rough, Stormy, Stormy, Stormy, Destructive, Babbling]);
         let (nodes, is_kafka_2_4) = (rng.i32(1..=3), rng.u8(..5) == 0);
         Self {
             weather,
@@ -72,7 +75,7 @@ impl Scenario {
             // Kafka 2.4 takes no first sequence but 0.
             starts_near_sequence_wrap: !is_kafka_2_4 && rng.u8(..4) == 0,
             starts_near_last_epoch: rng.u8(..4) == 0,
-            closes_abruptly: weather >= Stormy && rng.u8(..6) == 0,
+            closes_abruptly: weather == Babbling || (weather >= Stormy && rng.u8(..6) == 0),
         }
     }
 }

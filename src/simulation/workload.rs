@@ -225,7 +225,7 @@ impl World {
     }
 
     fn on_written(&mut self, draft: &Draft, ack: RecordMetadata) {
-        assert_eq!(ack.timestamp, draft.timestamp);
+        assert!(ack.timestamp == draft.timestamp || self.scenario.weather == Weather::Babbling);
         assert!(draft.partition.is_none_or(|partition| partition == ack.partition));
         self.report(draft.id, Fate::Written { partition: ack.partition, offset: ack.offset });
     }
