@@ -1,0 +1,66 @@
+//! `-b`, `-X` and `-F`: which cluster, and with which settings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use franker::Config;
+
+use super::Usage;
+
+const EMBEDDED: &str = "embedded";
+/// How kcat is told to read no file.
+const NO_FILE: [&str; 2] = ["-", "none"];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct ClusterArgs {
+    /// Brokers as HOST:PORT, separated by commas. For produce and gen, `embedded` starts a
+    /// throwaway broker
+    #[arg(short, long)]
+    brokers: Option<String>,
+
+    /// A setting by its Java name. Overrides -F; repeatable
+    // Checked in `apply`, because clap would quote a malformed value.
+    #[arg(short = 'X', long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<String>,
+
+    /// A Java properties file of settings; repeatable
+    #[arg(short = 'F', long = "config", value_name = "FILE")]
+    config_files: Vec<PathBuf>,
+}
+
+/// The settings, and whether they are for a broker that has yet to be started.
+pub struct Cluster {
+    pub config: Config,
+    pub is_embedded: bool,
+}
+
+impl ClusterArgs {
+    /// Applies `-F`, then `-X`, then `-b`, wherever each stood on the command line.
+    pub fn resolve(self) -> Result<Cluster> {
+        let is_file = |path: &&PathBuf| !NO_FILE.map(Path::new).contains(&path.as_path());
+        let mut files = self.config_files.iter().filter(is_file);
+        let config = files.try_fold(Config::default(), Config::load_file)?;
+        let mut config = self.settings.into_iter().try_fold(config, apply)?;
+
+        let is_embedded = self.brokers.as_deref() == Some(EMBEDDED);
+        if let Some(brokers) = self.brokers {
+            config = config.bootstrap_servers(brokers);
+        }
+        if config.get("bootstrap.servers").is_none_or(|servers| servers.is_empty()) {
+            let message = "no broker: give -b HOST:PORT or set bootstrap.servers; \
+                           to try produce or gen without a cluster, give -b embedded";
+            return Err(Usage(message).into());
+        }
+        Ok(Cluster { config, is_embedded })
+    }
+}
+
+fn apply(config: Config, setting: String) -> Result<Config> {
+    // An unknown key is quoted, so it must not have swallowed a value: `sasl.password:aHVudA==`.
+    let is_key =
+        |key: &str| key.trim().chars().all(|char| char.is_alphanumeric() || "._-".contains(char));
+    let pair = setting.split_once('=').filter(|(key, _)| is_key(key));
+    let (key, value) = pair.ok_or(Usage("-X takes KEY=VALUE, as in -X linger.ms=20"))?;
+    config.set(key, value).context("-X")
+}

@@ -1,0 +1,37 @@
+//! The subcommands, one a file.
+
+mod broker;
+mod consume;
+mod generate;
+mod produce;
+
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  franker gen -b embedded -t events -n 1000000
+  franker produce -b localhost:9092 -t logs app.log
+  franker consume -b localhost:9092 -t logs -e
+  franker broker --port 9092";
+
+/// A fast Apache Kafka producer that never loses a record silently
+#[derive(clap::Parser)]
+#[command(name = "franker", version, after_help = EXAMPLES)]
+#[command(args_override_self = true, max_term_width = 100)]
+pub enum Command {
+    Produce(produce::Produce),
+    Gen(generate::Gen),
+    Consume(consume::Consume),
+    Broker(broker::Broker),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Produce(command) => command.run(),
+            Self::Gen(command) => command.run(),
+            Self::Consume(command) => command.run(),
+            Self::Broker(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Ctrl-C and SIGTERM.
+
+use std::io;
+
+#[cfg(unix)]
+use tokio::signal::unix::{self, SignalKind};
+#[cfg(windows)]
+use tokio::signal::windows;
+
+/// A request to stop, with its number on Unix.
+#[derive(Clone, Copy)]
+pub enum Signal {
+    Interrupt = 2,
+    Terminate = 15,
+}
+
+impl Signal {
+    /// The exit status that shells give a process which this signal ended.
+    pub fn status(self) -> u8 {
+        128 + self as u8
+    }
+}
+
+/// Once this is made, neither signal ends the process any more.
+#[cfg(unix)]
+pub struct Signals(unix::Signal, unix::Signal);
+#[cfg(windows)]
+pub struct Signals(windows::CtrlC, windows::CtrlBreak);
+
+impl Signals {
+    #[cfg(unix)]
+    pub fn catch() -> io::Result<Self> {
+        Ok(Self(unix::signal(SignalKind::interrupt())?, unix::signal(SignalKind::terminate())?))
+    }
+
+    #[cfg(windows)]
+    pub fn catch() -> io::Result<Self> {
+        Ok(Self(windows::ctrl_c()?, windows::ctrl_break()?))
+    }
+
+    /// Cancel safe.
+    pub async fn next(&mut self) -> Signal {
+        tokio::select! {
+            _ = self.0.recv() => Signal::Interrupt,
+            _ = self.1.recv() => Signal::Terminate,
+        }
+    }
+}
