@@ -107,25 +107,31 @@ impl Producer {
         self.append_now(&record, Manner::NeverWait)
     }
 
-    #[inline]
-    async fn append<R: Receipt, K: Serializer, V: Serializer>(
+    #[inline(always)]
+    #[expect(
+        clippy::manual_async_fn,
+        reason = "an async fn would keep the record twice in its future"
+    )]
+    fn append<R: Receipt, K: Serializer, V: Serializer>(
         &self,
         record: ProducerRecord<'_, K, V>,
-    ) -> Result<R> {
-        let mut scratch = Default::default();
-        let record = record.serialize(&mut scratch)?;
-        let mut append = Append::new(
-            &record,
-            record.timestamp.unwrap_or_else(wall_clock::now_ms),
-            Manner::Await,
-        );
-        let obstacle = match self.0.accumulator.try_append(&mut append) {
-            Ok(receipt) => return Ok(receipt),
-            Err(obstacle) => obstacle,
-        };
-        self.check_may_wait()?;
-        // Boxed, so that the common path moves a small future.
-        Box::pin(self.0.accumulator.wait_and_append(&mut append, obstacle)).await
+    ) -> impl Future<Output = Result<R>> {
+        async move {
+            let mut scratch = Default::default();
+            let record = record.serialize(&mut scratch)?;
+            let mut append = Append::new(
+                &record,
+                record.timestamp.unwrap_or_else(wall_clock::now_ms),
+                Manner::Await,
+            );
+            let obstacle = match self.0.accumulator.try_append(&mut append) {
+                Ok(receipt) => return Ok(receipt),
+                Err(obstacle) => obstacle,
+            };
+            self.check_may_wait()?;
+            // Boxed, so that the common path moves a small future.
+            Box::pin(self.0.accumulator.wait_and_append(&mut append, obstacle)).await
+        }
     }
 
     #[inline]

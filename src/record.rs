@@ -105,7 +105,7 @@ impl<'a, K, V> ProducerRecord<'a, K, V> {
 }
 
 impl<K: Serializer, V: Serializer> ProducerRecord<'_, K, V> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn serialize<'s>(
         &'s self,
         scratch: &'s mut [Scratch; 2],

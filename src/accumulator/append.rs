@@ -44,7 +44,7 @@ pub(crate) enum Obstacle {
 }
 
 impl<'a> Append<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(record: &'a SerializedRecord<'a>, timestamp: i64, manner: Manner) -> Self {
         let payload = Payload::new(record.key, record.value, &record.headers);
         Self { record, payload, timestamp, placement: None, manner }
@@ -64,7 +64,7 @@ impl<'a> Append<'a> {
 }
 
 impl Tail {
-    #[inline]
+    #[inline(always)]
     fn append<R: Receipt>(&mut self, append: &Append<'_>) -> Option<R> {
         let open = self.open.as_mut()?;
         let len = open.extent.append(
@@ -72,6 +72,7 @@ impl Tail {
             &append.payload,
             append.timestamp,
         )?;
+        open.buffer.prefetch(open.extent.len, len);
         if append.placement == Some(Placement::Sticky) {
             self.sticky_len += len;
         }
@@ -82,7 +83,7 @@ impl Tail {
 impl RecordAccumulator {
     /// Appends the record if that takes no waiting. Follow an obstacle with
     /// [`Self::wait_and_append`] or [`Self::give_up`].
-    #[inline]
+    #[inline(always)]
     pub fn try_append<R: Receipt>(&self, append: &mut Append<'_>) -> Result<R, Obstacle> {
         // A send that cannot wait makes do with an idle topic's old metadata.
         let topic = self.topics.get(append.record.topic);
@@ -97,7 +98,7 @@ impl RecordAccumulator {
         self.attempt(topic, count, append, !contended)
     }
 
-    #[inline]
+    #[inline(always)]
     fn attempt<R: Receipt>(
         &self,
         topic: &Topic,
@@ -124,7 +125,7 @@ impl RecordAccumulator {
         result
     }
 
-    #[inline]
+    #[inline(always)]
     fn choose_partition(
         &self,
         topic: &Topic,

@@ -29,7 +29,7 @@ pub(crate) struct Extent {
 
 impl Extent {
     /// Writes one more record to `body` and returns its size, or `None` if it does not fit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn append(
         &mut self,
         body: &mut [u8],

@@ -121,6 +121,28 @@ impl Buffer {
         Some(())
     }
 
+    /// Starts taking over the cache lines that later records will be written to, having just
+    /// written `len` bytes up to `end`.
+    ///
+    /// The sender's core read them last. Otherwise each unlock would wait for it to let them go.
+    #[inline(always)]
+    #[cfg_attr(
+        target_arch = "x86_64",
+        allow(unsafe_code, reason = "two to three times the rate on distant cores")
+    )]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+    pub fn prefetch(&self, end: usize, len: usize) {
+        const AHEAD: usize = 1024;
+        #[cfg(target_arch = "x86_64")]
+        for offset in (0..len.min(AHEAD)).step_by(64) {
+            let line = self.bytes.as_ptr().wrapping_add(end + AHEAD - offset);
+            // SAFETY: a prefetch is a hint, which reads and writes nothing and cannot fault.
+            unsafe {
+                std::arch::asm!("prefetchw [{}]", in(reg) line, options(nostack, readonly, preserves_flags))
+            };
+        }
+    }
+
     /// Returns the buffer without waking a waiting send, for callers that hold a lock.
     pub fn discard(mut self) {
         self.budget.give_back(std::mem::take(&mut self.bytes));

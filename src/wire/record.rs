@@ -36,7 +36,7 @@ pub struct Payload<'a> {
 }
 
 impl<'a> Payload<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(key: Option<&'a [u8]>, value: Option<&'a [u8]>, headers: &'a [Header<'a>]) -> Self {
         let mut len = field_len(key) + field_len(value) + varint::len(zigzag(headers.len() as i64));
         for header in headers {
@@ -53,7 +53,7 @@ impl<'a> Payload<'a> {
     }
 
     /// Writes the record at the start of `out` and returns its size, or `None` if it does not fit.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut [u8], timestamp_delta: i64, offset_delta: u32) -> Option<usize> {
         let (timestamp, offset) = (zigzag(timestamp_delta), zigzag(offset_delta.into()));
         let content_len = self.content_len(timestamp, offset);
@@ -80,12 +80,12 @@ impl<'a> Payload<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn field_len(field: Option<&[u8]>) -> usize {
     field.map_or(1, |bytes| varint::len(zigzag(bytes.len() as i64)) + bytes.len())
 }
 
-#[inline]
+#[inline(always)]
 fn write_field<'o>(out: &'o mut [u8], field: Option<&[u8]>) -> &'o mut [u8] {
     let Some(bytes) = field else {
         return varint::write(out, zigzag(-1));

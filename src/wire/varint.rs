@@ -4,25 +4,25 @@
 pub const MAX_LEN: usize = 10;
 
 /// Maps signed to unsigned so that values near zero stay short.
-#[inline]
+#[inline(always)]
 pub const fn zigzag(value: i64) -> u64 {
     ((value << 1) ^ (value >> 63)) as u64
 }
 
-#[inline]
+#[inline(always)]
 pub const fn unzigzag(value: u64) -> i64 {
     (value >> 1) as i64 ^ -((value & 1) as i64)
 }
 
 /// The number of bytes that [`write()`] uses for `value`.
-#[inline]
+#[inline(always)]
 pub const fn len(value: u64) -> usize {
     // Equals bits / 7 rounded up, for up to 64 bits, without a division.
     (((value | 1).ilog2() * 9 + 73) / 64) as usize
 }
 
 /// Writes `value` at the start of `out`, and returns what is left of `out`.
-#[inline]
+#[inline(always)]
 pub fn write(out: &mut [u8], mut value: u64) -> &mut [u8] {
     let mut at = 0;
     while value >= 0x80 {
@@ -35,7 +35,7 @@ pub fn write(out: &mut [u8], mut value: u64) -> &mut [u8] {
 }
 
 /// Takes one value off the front of `input`. `None` if it is cut short or too long.
-#[inline]
+#[inline(always)]
 pub fn read(input: &mut &[u8]) -> Option<u64> {
     let mut value = 0;
     for (at, &byte) in input.iter().take(MAX_LEN).enumerate() {
