@@ -57,10 +57,21 @@ impl ClusterArgs {
 }
 
 fn apply(config: Config, setting: String) -> Result<Config> {
-    // An unknown key is quoted, so it must not have swallowed a value: `sasl.password:aHVudA==`.
-    let is_key =
-        |key: &str| key.trim().chars().all(|char| char.is_alphanumeric() || "._-".contains(char));
-    let pair = setting.split_once('=').filter(|(key, _)| is_key(key));
+    let pair = split_setting(&setting);
     let (key, value) = pair.ok_or(Usage("-X takes KEY=VALUE, as in -X linger.ms=20"))?;
     config.set(key, value).context("-X")
+}
+
+/// Keys get quoted, so one must not have swallowed a value: `sasl.password:aHVudA==`.
+fn split_setting(text: &str) -> Option<(&str, &str)> {
+    let is_legal = |char: char| char.is_alphanumeric() || "._-".contains(char);
+    text.split_once('=').filter(|(key, _)| key.trim().chars().all(is_legal))
+}
+
+/// An argument for an error to quote. It may be a setting that lacks its `-X`.
+pub fn without_secret(argument: &str) -> String {
+    match split_setting(argument) {
+        Some((key, _)) if key.contains('.') => format!("{key}=<hidden>"),
+        _ => argument.to_owned(),
+    }
 }

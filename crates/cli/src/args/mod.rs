@@ -4,7 +4,7 @@ mod cluster;
 mod delimiter;
 mod topic;
 
-pub use cluster::{Cluster, ClusterArgs};
+pub use cluster::{Cluster, ClusterArgs, without_secret};
 pub use delimiter::Delimiter;
 pub use topic::TopicArgs;
 
@@ -32,7 +32,8 @@ pub fn parse<T: clap::Parser>() -> T {
 /// A stray word may be part of a setting: `-X sasl.password hunter2`.
 fn may_quote_a_secret(error: &clap::Error) -> bool {
     let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg) else { return false };
-    let is_flag = |arg: OsString| arg.as_encoded_bytes().starts_with(b"-X") || arg == "--set";
+    let is_flag =
+        |arg: OsString| ["-X", "--set"].iter().any(|flag| arg.to_string_lossy().starts_with(flag));
     let has_settings = || std::env::args_os().any(is_flag);
     error.kind() == ErrorKind::UnknownArgument
         && !word.starts_with('-')

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 pub use fields::Fields;
 pub use lines::Lines;
 
+use crate::args::without_secret;
 use crate::console;
 use crate::load::{Outlet, Outlook, Source};
 
@@ -37,8 +38,8 @@ impl Files {
             if path.as_os_str() == "-" {
                 return Ok(Input { path: None, len: 0 });
             }
-            let len =
-                checked_len(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            let problem = || format!("cannot read {}", without_secret(&path.to_string_lossy()));
+            let len = checked_len(&path).with_context(problem)?;
             Ok(Input { path: Some(path), len })
         };
         let inputs = paths.into_iter().map(check).collect::<Result<_>>()?;

@@ -40,7 +40,7 @@ fn a_value_that_may_be_a_secret_is_never_echoed() {
         ("-X hunter2", "KEY=VALUE"),
         ("-X sasl.password:hunter2==", "KEY=VALUE"),
         ("-X sasl.password hunter2", "KEY=VALUE"),
-        ("--set sasl.password= hunter2", "KEY=VALUE"),
+        ("--set=sasl.password hunter2", "KEY=VALUE"),
         ("-X acks=1 sasl.password=hunter2", "KEY=VALUE"),
         ("sasl.password=hunter2", "KEY=VALUE"),
         ("-x sasl.password=hunter2", "'-x'"),
@@ -50,6 +50,8 @@ fn a_value_that_may_be_a_secret_is_never_echoed() {
         let ended = run(command.current_dir(&directory), "").expect(2, &[phrase]);
         assert!(!ended.stderr.contains("hunter2"), "{}", ended.stderr);
     }
+    let mut taken_for_a_file = franker("produce -b embedded -t t -X acks=1 sasl.password=hunter2");
+    run(&mut taken_for_a_file, "").expect(1, &["cannot read sasl.password=<hidden>: "]);
 }
 
 #[test]
