@@ -23,6 +23,7 @@ struct Inner {
     kind: ErrorKind,
     code: Option<ErrorCode>,
     outcome: Outcome,
+    is_fatal: bool,
     message: String,
     failures: Option<Failures>,
 }
@@ -37,6 +38,10 @@ pub enum ErrorKind {
     Connection,
     /// A broker sent something that is not Kafka's protocol, or lacks a feature that is needed.
     Protocol,
+    /// TLS could not be agreed on: a certificate was refused, or only one side speaks it.
+    Tls,
+    /// The broker did not accept the credentials, or none could be had.
+    Authentication,
     /// The broker's ACLs forbid the operation.
     Authorization,
     /// The topic does not exist.
@@ -61,6 +66,12 @@ pub enum ErrorKind {
     DataLoss,
     /// From `flush` and `close`: accepted records have failed; see [`Error::failures`].
     RecordsFailed,
+    /// The transaction is aborted, or bound to be. The producer can begin another.
+    TransactionAborted,
+    /// The commit may or may not have happened; see `TransactionalProducer::retry_commit`.
+    CommitUnknown,
+    /// A newer producer has the same `transactional.id`, or the broker timed the transaction out.
+    Fenced,
     /// The producer is closed.
     Closed,
     /// The producer itself failed: its thread could not start, or died.
@@ -95,7 +106,14 @@ impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         let message = printable(&message.to_string());
         let outcome = Outcome::NotWritten;
-        Self(Arc::new(Inner { kind, code: None, outcome, message, failures: None }))
+        Self(Arc::new(Inner {
+            kind,
+            code: None,
+            outcome,
+            is_fatal: false,
+            message,
+            failures: None,
+        }))
     }
 
     /// A broker's refusal, with the broker's own words if it gave any.
@@ -111,8 +129,10 @@ impl Error {
             | ErrorCode::INVALID_TIMESTAMP
             | ErrorCode::INVALID_TOPIC_EXCEPTION => ErrorKind::InvalidRecord,
             ErrorCode::TOPIC_AUTHORIZATION_FAILED
+            | ErrorCode::GROUP_AUTHORIZATION_FAILED
             | ErrorCode::CLUSTER_AUTHORIZATION_FAILED
             | ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED => ErrorKind::Authorization,
+            ErrorCode::PRODUCER_FENCED => ErrorKind::Fenced,
             _ => ErrorKind::Broker,
         };
         let error = match detail.filter(|detail| !detail.is_empty()) {
@@ -120,6 +140,10 @@ impl Error {
             None => Self::new(kind, code),
         };
         error.edit(|inner| inner.code = Some(code))
+    }
+
+    pub(crate) fn closed() -> Self {
+        Self::new(ErrorKind::Closed, "the producer is closed").fatal()
     }
 
     pub(crate) fn connection(cause: impl fmt::Display) -> Self {
@@ -150,6 +174,10 @@ impl Error {
         self.edit(|inner| inner.outcome = outcome)
     }
 
+    pub(crate) fn fatal(self) -> Self {
+        self.edit(|inner| inner.is_fatal = true)
+    }
+
     fn edit(mut self, change: impl FnOnce(&mut Inner)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
@@ -168,6 +196,11 @@ impl Error {
     /// Whether the record may be in the log. From `flush` and `close`: whether any may be.
     pub fn outcome(&self) -> Outcome {
         self.0.outcome
+    }
+
+    /// Whether the producer has stopped for good, so that only a new one can go on.
+    pub fn is_fatal(&self) -> bool {
+        self.0.is_fatal
     }
 
     /// The counts and the first cause, if the kind is [`ErrorKind::RecordsFailed`].

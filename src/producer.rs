@@ -54,11 +54,19 @@ impl Producer {
 
     /// Starts a producer without waiting. No broker need be up yet: it keeps trying.
     pub fn new(config: Config) -> Result<Self> {
-        let accumulator = RecordAccumulator::new(
-            Settings::new(config)?,
-            Box::new(Instant::now),
-            fastrand::Rng::new(),
-        );
+        let settings = Settings::new(config)?;
+        if settings.is_transactional() {
+            return Err(Error::new(
+                ErrorKind::Config,
+                "transactional.id is set, so use a TransactionalProducer",
+            ));
+        }
+        Self::start(settings)
+    }
+
+    pub(crate) fn start(settings: Settings) -> Result<Self> {
+        let accumulator =
+            RecordAccumulator::new(settings, Box::new(Instant::now), fastrand::Rng::new());
         let accumulator = Arc::new(accumulator);
         let thread = SenderThread::spawn(&accumulator)?;
         Ok(Self(Arc::new(Shared { accumulator, thread, is_reported: AtomicBool::new(false) })))

@@ -36,7 +36,7 @@ use self::inbox::Inbox;
 use self::tally::Tally;
 use self::waits::Waits;
 use crate::config::Settings;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::sync::{Mutex, Promise};
 use crate::wire::batch::HEADER_LEN;
 
@@ -102,7 +102,7 @@ impl RecordAccumulator {
 
     /// Refuses further sends, and has the sender end once it is done or `timeout` has passed.
     pub fn close(&self, timeout: Option<Duration>) {
-        self.refuse_sends(&Error::new(ErrorKind::Closed, "the producer is closed"));
+        self.refuse_sends(&Error::closed());
         self.inbox.post(Notice::Close { timeout });
         self.inbox.wake();
     }

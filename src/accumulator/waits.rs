@@ -385,9 +385,10 @@ fn is_absence(cause: &Error) -> bool {
     matches!(cause.kind(), ErrorKind::UnknownTopic | ErrorKind::UnknownPartition)
 }
 
-/// Only a bad name and a missing ACL are final: anything else may come from a broker that lags.
+/// Only a bad name and a lack of access are final: anything else may come from a broker that lags.
 fn may_appear(cause: &Error) -> bool {
-    !matches!(cause.kind(), ErrorKind::Authorization | ErrorKind::InvalidRecord)
+    use ErrorKind::*;
+    !matches!(cause.kind(), InvalidRecord | Authorization | Authentication | Tls)
 }
 
 pub(crate) fn no_such_partition(partition_count: u32) -> Error {

@@ -13,8 +13,8 @@ use crate::error::{Error, Result};
 const MAX_FILE_LEN: u64 = 1 << 20;
 
 /// Keys for features that franker lacks. Skipping one would change delivery or security.
-const UNSUPPORTED_PREFIXES: [&str; 5] =
-    ["ssl.", "sasl.", "transaction", "interceptor.classes", "partitioner.class"];
+const UNSUPPORTED_PREFIXES: [&str; 4] =
+    ["ssl.", "sasl.", "interceptor.classes", "partitioner.class"];
 
 impl Config {
     /// Sets one setting by its property name: `config.set("linger.ms", "20")`.

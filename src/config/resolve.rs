@@ -5,7 +5,7 @@ use std::ops::{Deref, RangeInclusive};
 use std::time::Duration;
 
 use super::{Acks, Config, invalid};
-use crate::address::Address;
+use crate::address::{Address, Target};
 use crate::error::Result;
 use crate::partitioner::Partitioner;
 use crate::wire::compression::{Compression, Compressor};
@@ -39,6 +39,20 @@ impl Settings {
         config.resolve_times()?;
         config.resolve_partitioner()?;
         Ok(Self { config, bootstrap })
+    }
+
+    pub fn is_transactional(&self) -> bool {
+        !self.transactional_id.is_empty()
+    }
+
+    /// How to connect to one of `addresses`; see [`Target`].
+    pub fn target(
+        &self,
+        addresses: Vec<Address>,
+        identity: Option<(String, i32)>,
+        timeout: Duration,
+    ) -> Target {
+        Target { addresses, identity, client_id: self.client_id.clone(), timeout }
     }
 
     pub fn compressor(&self) -> Compressor {
@@ -80,6 +94,16 @@ impl Config {
 
     fn check_ranges(&self) -> Result<()> {
         within("the length of client.id", self.client_id.len(), 0..=i16::MAX as usize)?;
+        within(
+            "the length of transactional.id",
+            self.transactional_id.len(),
+            0..=i16::MAX as usize,
+        )?;
+        within(
+            "transaction.timeout.ms",
+            self.transaction_timeout.as_millis(),
+            1..=i32::MAX as u128,
+        )?;
         within("buffer.memory", self.buffer_memory, 2048..=isize::MAX as usize / 2)?;
         within("max.request.size", self.max_request_size, 128..=1 << 30)?;
         within("max.in.flight.requests.per.connection", self.max_in_flight, 1..=1_000_000)?;
@@ -94,6 +118,17 @@ impl Config {
     }
 
     fn resolve_idempotence(&mut self) -> Result<()> {
+        let is_transactional = !self.transactional_id.is_empty();
+        if self.is_set("transactional.id") && !is_transactional {
+            return Err(invalid("transactional.id is empty"));
+        }
+        if !self.idempotence && is_transactional {
+            return self.contradiction(
+                "transactional.id",
+                "enable.idempotence",
+                "transactions need idempotence",
+            );
+        }
         if !self.idempotence {
             return Ok(());
         }
@@ -105,6 +140,9 @@ impl Config {
         match obstacle {
             Some((key, reason)) if self.is_set("enable.idempotence") => {
                 return self.contradiction("enable.idempotence", key, reason);
+            }
+            Some((key, reason)) if is_transactional => {
+                return self.contradiction("transactional.id", key, reason);
             }
             Some((key, _)) => {
                 tracing::warn!("{} turns idempotence off", self.quote(key));

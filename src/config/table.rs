@@ -84,6 +84,12 @@ settings! {
     /// Whether batches carry sequence numbers, so that retries never duplicate. Without it, one
     /// batch a partition is in flight at a time, so that order still holds.
     "enable.idempotence" idempotence: bool = true;
+    /// Names a `TransactionalProducer` across restarts. Starting one fences any other of that name,
+    /// and aborts its open transaction.
+    "transactional.id" transactional_id: String = String::new();
+    /// How long a transaction may stay open before the broker aborts it. At most the broker's
+    /// `transaction.max.timeout.ms`, which is 15 minutes by default.
+    "transaction.timeout.ms" transaction_timeout: Duration = Duration::from_secs(60);
     /// How often a batch is sent again within its delivery timeout. 0 turns the default
     /// idempotence off.
     "retries" retries: u32 = i32::MAX as u32;
@@ -94,7 +100,8 @@ settings! {
     "linger.ms" linger: Duration = Duration::from_millis(5);
     /// The bytes that all batches together may take, from the send until the acknowledgement.
     "buffer.memory" buffer_memory: usize = 32 << 20;
-    /// The longest that a send waits for memory or for a topic's metadata.
+    /// The longest that a send waits for memory or for a topic's metadata, or a transaction for
+    /// its coordinator.
     "max.block.ms" max_block: Duration = Duration::from_secs(60);
     /// The most bytes of batches in one request, and so the limit for one record before compression.
     "max.request.size" max_request_size: usize = 1 << 20;

@@ -69,6 +69,8 @@ fn contradictions_are_refused_naming_both_settings() {
         ("enable.idempotence=true", "acks=1"),
         ("enable.idempotence=true", "retries=0"),
         ("enable.idempotence=true", "max.in.flight.requests.per.connection=6"),
+        ("transactional.id=a", "acks=1"),
+        ("transactional.id=a", "enable.idempotence=false"),
         ("batch.size=5000", "buffer.memory=4000"),
         ("batch.size=5000", "max.request.size=4000"),
         ("delivery.timeout.ms=1000", "request.timeout.ms=1000"),

@@ -20,8 +20,7 @@ pub(super) struct Link {
 impl Link {
     /// A link to the first of `addresses` that answers.
     pub fn new(settings: &Settings, addresses: Vec<Address>) -> Self {
-        let (client_id, timeout) = (settings.client_id.clone(), settings.connection_setup_timeout);
-        let target = Target { addresses, identity: None, client_id, timeout };
+        let target = settings.target(addresses, None, settings.connection_setup_timeout);
         Self { target, request_timeout: settings.request_timeout, connection: None }
     }
 

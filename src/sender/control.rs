@@ -127,6 +127,15 @@ impl Sender {
         }
     }
 
+    /// Fails the sends that wait for metadata, because no broker will let us in.
+    pub(super) fn refuse_waits(&mut self, cause: &Error, now: Instant) {
+        let waits = &self.accumulator.waits;
+        waits
+            .wanted_topics(now)
+            .iter()
+            .for_each(|topic| waits.report_missing(topic, cause.clone(), now));
+    }
+
     fn discover(&mut self, now: Instant) {
         let mut topics = self.accumulator.waits.wanted_topics(now);
         topics.extend(self.missing_topics_with_batches());

@@ -73,12 +73,12 @@ impl Sender {
                 .context("the time for closing ran out")
                 .with_kind(ErrorKind::Closed)
         });
-        self.finish(&Error::new(ErrorKind::Closed, "the producer is closed"));
+        self.finish(&Error::closed());
     }
 
     /// Ends the sender: every pending record fails with `cause`, and so does every later send.
     pub fn abort(&mut self, cause: Error, now: Instant) {
-        let cause = cause.context("the producer has stopped");
+        let cause = cause.context("the producer has stopped").fatal();
         tracing::error!("{cause}");
         self.accumulator.refuse_sends(&cause);
         self.fail_all(now, |_, _| cause.clone());

@@ -7,9 +7,9 @@ use super::control::Lookup;
 use super::produce::Attempt;
 use super::{Action, Sender, backoff};
 use crate::accumulator::PartitionId;
-use crate::address::{Address, Target};
+use crate::address::Address;
 use crate::config::Settings;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::wire::messages::ApiVersionsResponse;
 use crate::wire::{ErrorCode, Request, encode_request};
 
@@ -178,7 +178,7 @@ impl Sender {
         let (first, max) =
             (settings.connection_setup_timeout, settings.connection_setup_timeout_max);
         let timeout = backoff::doubling(first, max, failures + 1);
-        let target = Target { addresses, identity, client_id: settings.client_id.clone(), timeout };
+        let target = settings.target(addresses, identity, timeout);
 
         let link = self.link(peer);
         (link.serial, link.state) = (serial + 1, State::Connecting);
@@ -323,6 +323,10 @@ impl Sender {
 
         if id.peer == Peer::Control {
             self.started.keep(Err(cause.clone()));
+            // Waiting will not mend these. Buffered batches do wait: credentials may be renewed.
+            if let ErrorKind::Authentication | ErrorKind::Tls = cause.kind() {
+                self.refuse_waits(&cause, now);
+            }
         }
         if cause.code() == Some(ErrorCode::REBOOTSTRAP_REQUIRED) {
             self.rebootstrap();

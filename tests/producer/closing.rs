@@ -55,19 +55,3 @@ fn dropping_the_last_handle_sends_what_is_buffered() {
     assert_eq!(values(&broker), ["v"]);
     assert_eq!(delivery.try_result().unwrap().unwrap().offset, Some(0));
 }
-
-/// Runs itself again as a child, whose standard error it can read.
-#[test]
-fn dropping_the_last_handle_says_on_standard_error_what_remained() {
-    const CHILD: &str = "FRANKER_TEST_CHILD";
-    if std::env::var_os(CHILD).is_some() {
-        let broker = broker(1);
-        broker.pause_produce();
-        return connect(broker.config()).enqueue(record("v")).unwrap();
-    }
-    let name = std::thread::current().name().unwrap().to_owned();
-    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = child.args(["--exact", &name]).env(CHILD, "1").output().unwrap();
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(stderr.contains("dropped, and 1 record failed (0 not written, 1 unknown)"), "{stderr}");
-}

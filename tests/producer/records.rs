@@ -108,7 +108,8 @@ fn a_failing_serializer_fails_only_its_own_send() {
 
 #[test]
 fn records_that_can_never_be_sent_are_refused_without_a_broker() {
-    let config = Config::new("127.0.0.1:1").max_block(NEVER);
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let config = Config::new(silent.local_addr().unwrap().to_string()).max_block(NEVER);
     let producer = blocking::Producer::new(config.clone()).unwrap();
     let small = blocking::Producer::new(config.buffer_memory(10_000)).unwrap();
     let large = vec![0; 1 << 20];

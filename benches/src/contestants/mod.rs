@@ -1,6 +1,7 @@
 //! The producers in the race. Each heat runs in a process of its own, which times itself.
 
 mod franker;
+#[cfg(feature = "peers")]
 mod rdkafka;
 
 use std::time::{Duration, Instant};
@@ -22,8 +23,10 @@ pub enum Contestant {
     /// `Producer::send`, awaiting each delivery, with 10,000 outstanding.
     FrankerDeliveries,
     /// `BaseProducer`, polled by the sending thread.
+    #[cfg(feature = "peers")]
     Rdkafka,
     /// `ThreadedProducer`, polled by a thread of its own.
+    #[cfg(feature = "peers")]
     RdkafkaThreaded,
 }
 
@@ -43,7 +46,7 @@ trait Racer: Sync {
 
 impl Contestant {
     pub fn is_peer(self) -> bool {
-        matches!(self, Self::Rdkafka | Self::RdkafkaThreaded)
+        !matches!(self, Self::Franker | Self::FrankerBlocking | Self::FrankerDeliveries)
     }
 
     pub fn run(self, heat: &Heat) -> Result<Timing> {
@@ -53,7 +56,9 @@ impl Contestant {
             Self::FrankerDeliveries => {
                 time(&franker::Deliveries(franker::connect(heat)?.into()), heat)
             }
+            #[cfg(feature = "peers")]
             Self::Rdkafka => time(&rdkafka::base(heat)?, heat),
+            #[cfg(feature = "peers")]
             Self::RdkafkaThreaded => time(&rdkafka::threaded(heat)?, heat),
         }
     }

@@ -1,3 +1,5 @@
+#![expect(clippy::result_large_err, reason = "rdkafka hands the record back in its error")]
+
 use std::time::Duration;
 
 use anyhow::Result;
@@ -56,7 +58,6 @@ fn record(sample: &Sample) -> Record<'_> {
     }
 }
 
-#[expect(clippy::result_large_err, reason = "rdkafka hands the record back in its error")]
 fn send_each<'a>(
     samples: impl Iterator<Item = &'a Sample>,
     send: impl Fn(Record<'a>) -> Result<(), (KafkaError, Record<'a>)>,

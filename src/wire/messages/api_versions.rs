@@ -36,6 +36,9 @@ structures! {
 }
 
 impl ApiVersionsResponse {
+    /// The feature whose level 2 turns on transaction protocol V2.
+    pub const TRANSACTION_VERSION: &str = "transaction.version";
+
     /// The highest version of `api` that both sides speak.
     pub fn highest_common(&self, api: &Api) -> Option<i16> {
         let theirs = self.api_keys.iter().find(|theirs| theirs.api_key == api.key)?;

@@ -6,6 +6,11 @@ impl Request for InitProducerIdRequest {
     type Response = InitProducerIdResponse;
 }
 
+impl InitProducerIdRequest {
+    /// From here on a producer can ask for its next epoch without fencing a newer producer.
+    pub const FIRST_WITH_BUMP: i16 = 3;
+}
+
 structures! {
     InitProducerIdRequest {
         transactional_id: Option<String> [0..],

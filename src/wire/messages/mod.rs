@@ -1,22 +1,30 @@
 //! One table for each request and its response.
 
+mod add_offsets_to_txn;
+mod add_partitions_to_txn;
 mod api_versions;
 mod create_topics;
+mod end_txn;
 mod fetch;
 mod find_coordinator;
 mod init_producer_id;
 mod list_offsets;
 mod metadata;
 mod produce;
+mod txn_offset_commit;
 
+pub use add_offsets_to_txn::*;
+pub use add_partitions_to_txn::*;
 pub use api_versions::*;
 pub use create_topics::*;
+pub use end_txn::*;
 pub use fetch::*;
 pub use find_coordinator::*;
 pub use init_producer_id::*;
 pub use list_offsets::*;
 pub use metadata::*;
 pub use produce::*;
+pub use txn_offset_commit::*;
 
 use super::{Api, Field, Request, Type};
 
@@ -34,5 +42,9 @@ pub fn tables() -> Vec<(Api, Type, Type)> {
         table::<ApiVersionsRequest>(),
         table::<CreateTopicsRequest>(),
         table::<InitProducerIdRequest>(),
+        table::<AddOffsetsToTxnRequest>(),
+        table::<AddPartitionsToTxnRequest>(),
+        table::<EndTxnRequest>(),
+        table::<TxnOffsetCommitRequest>(),
     ]
 }

@@ -8,6 +8,8 @@ impl Request for ProduceRequest {
 
 impl ProduceRequest {
     pub const FIRST_WITH_ZSTD: i16 = 7;
+    /// Later versions select transaction protocol V2.
+    pub const LAST_FOR_V1: i16 = 11;
     /// Later versions name topics by id alone.
     pub const LAST_WITH_TOPIC_NAMES: i16 = 12;
 }
