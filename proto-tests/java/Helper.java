@@ -25,6 +25,8 @@ public final class Helper {
       case "set_topic_config" -> Topics.setConfig(call);
       case "add_partitions" -> Topics.addPartitions(call);
       case "describe_topic" -> Topics.describe(call);
+      case "deny_writes" -> Limits.denyWrites(call);
+      case "set_produce_quota" -> Limits.setProduceQuota(call);
       case "consume" -> Records.consume(call);
       case "produce" -> Records.produce(call);
       case "partition_keys" -> Records.partitionKeys(call);

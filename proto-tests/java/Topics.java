@@ -106,7 +106,7 @@ final class Topics {
     return nodes.stream().map(Node::id).toList();
   }
 
-  private static Admin admin(Call call) {
+  static Admin admin(Call call) {
     return Admin.create(call.clientConfig(Map.of()));
   }
 }

@@ -42,6 +42,7 @@ pub struct Cluster {
 /// The shape of a [`Cluster`].
 #[must_use]
 pub struct ClusterBuilder {
+    version: String,
     nodes: usize,
     settings: Settings,
     proxy_ports: Vec<u16>,
@@ -61,7 +62,8 @@ enum Quorum {
 impl Cluster {
     /// One node, unless told otherwise.
     pub fn builder() -> ClusterBuilder {
-        ClusterBuilder { nodes: 1, settings: Settings::new(), proxy_ports: Vec::new() }
+        let version = env::var("KAFKA_VERSION").unwrap_or_else(|_| DEFAULT_VERSION.to_owned());
+        ClusterBuilder { version, nodes: 1, settings: Settings::new(), proxy_ports: Vec::new() }
     }
 
     /// The way in that passes no proxy.
@@ -77,6 +79,11 @@ impl Cluster {
 }
 
 impl ClusterBuilder {
+    /// Runs the default version, whatever `KAFKA_VERSION` says.
+    pub fn default_version(self) -> Self {
+        Self { version: DEFAULT_VERSION.to_owned(), ..self }
+    }
+
     /// Sets the number of brokers.
     pub fn nodes(self, nodes: usize) -> Self {
         Self { nodes, ..self }
@@ -97,7 +104,7 @@ impl ClusterBuilder {
     /// Starts the nodes and waits until all are ready.
     pub fn start(self) -> Cluster {
         assert!([0, self.nodes].contains(&self.proxy_ports.len()), "one proxy port for each node");
-        let version = env::var("KAFKA_VERSION").unwrap_or_else(|_| DEFAULT_VERSION.to_owned());
+        let version = self.version.clone();
         let ports = free_ports(self.nodes);
         let quorum = Quorum::new(&version, &ports);
         let node = |(id, &ports)| {

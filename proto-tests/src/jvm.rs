@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use crate::jars;
+use crate::{eventually, jars};
 
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 const FLAGS: &[&str] = &[
@@ -89,6 +89,10 @@ impl Jvm {
         let _input = self.child.stdin.take();
         let status = self.child.wait().unwrap();
         assert!(status.success(), "the JVM ended with {status}; see {}", self.log.display());
+    }
+
+    pub fn await_end(mut self) {
+        eventually("the JVM to end", || self.child.try_wait().unwrap().is_some());
     }
 
     pub fn pid(&self) -> u32 {

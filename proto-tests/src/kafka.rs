@@ -3,7 +3,9 @@
 use std::env;
 use std::sync::{Mutex, OnceLock};
 
-use crate::{Cluster, Properties, Topic};
+use serde_json::json;
+
+use crate::{Cluster, Properties, Topic, helper};
 
 /// The way into a cluster: one that we started, the in-process broker, or any other.
 #[derive(Clone, Debug)]
@@ -31,6 +33,13 @@ impl Kafka {
     /// franker's default settings for this cluster.
     pub fn config(&self) -> franker::Config {
         franker::Config::new(&self.bootstrap_servers)
+    }
+
+    /// Limits what one `client.id` may write. Brokers apply it a moment after this returns.
+    pub fn set_produce_quota(&self, client_id: &str, bytes_per_second: u32) {
+        let client = json!({ "bootstrap.servers": self.bootstrap_servers });
+        let quota = json!({ "client": client, "client_id": client_id, "rate": bytes_per_second });
+        helper::call::<()>("set_produce_quota", quota);
     }
 
     /// Creates a topic with a name of its own.

@@ -10,14 +10,19 @@ mod jvm;
 mod kafka;
 pub mod kcat;
 mod node;
+pub mod proxy;
 mod record;
 mod topic;
+mod wait;
+mod workload;
 
 pub use cluster::{Cluster, ClusterBuilder};
 pub use kafka::{Kafka, kafka};
 pub use node::Node;
 pub use record::{Acknowledged, Blob, Consumed, Content, Header, Record, TimestampType};
 pub use topic::{Leader, Partition, StoredBatch, Topic};
+pub use wait::{PATIENCE, eventually, now_ms};
+pub use workload::{Source, Workload};
 
 /// Settings of a broker, a topic or a client, by their property names.
 pub type Properties<'a> = &'a [(&'a str, &'a str)];

@@ -57,6 +57,23 @@ impl Node {
         self.jvm = None;
     }
 
+    /// Asks the process to hand its partitions over and end.
+    pub fn begin_to_stop(&self) {
+        self.jvm().signal(Signal::TERM);
+    }
+
+    /// The same, and waits until it has ended. It does not end while another node is paused.
+    pub fn stop(&mut self) {
+        self.begin_to_stop();
+        self.jvm.take().into_iter().for_each(Jvm::await_end);
+    }
+
+    /// Has the node advertise another proxy from its next start.
+    pub fn set_proxy_port(&mut self, port: u16) {
+        let advertised = format!("PLAINTEXT://{},PROXY://{}", self.address(), loopback(port));
+        self.settings.insert("advertised.listeners".into(), advertised);
+    }
+
     /// Freezes the process. Its sockets stay open.
     pub fn pause(&self) {
         self.jvm().signal(Signal::STOP);

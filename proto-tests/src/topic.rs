@@ -86,6 +86,12 @@ impl Topic {
         self.administer("set_topic_config", json!({ "key": key, "value": value }));
     }
 
+    /// Adds an ACL that lets clients do anything with the topic but write. Brokers apply it a
+    /// moment after this returns.
+    pub fn deny_writes(&self) {
+        self.administer("deny_writes", json!({}));
+    }
+
     /// Adds partitions until there are `total`, and waits until each has a leader.
     pub fn add_partitions(&self, total: i32) {
         self.administer("add_partitions", json!({ "total": total }));
