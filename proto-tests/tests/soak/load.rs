@@ -14,7 +14,7 @@ const THREADS: u32 = 4;
 const VALUE_LEN: usize = 100;
 const TICK: Duration = Duration::from_millis(5);
 const MIN_PER_SECOND: u64 = 8000;
-/// A larger count is sent faster, so as to take about this long.
+/// A larger count is sent faster, so as to take this long if nothing stalls.
 const SECONDS: u64 = 200;
 
 pub struct Load {
