@@ -23,6 +23,7 @@ pub struct Builder {
     pub(super) auto_create_topics: bool,
     pub(super) memory_limit: usize,
     pub(super) discard_records: bool,
+    pub(super) transaction_version: i16,
 }
 
 impl Default for Builder {
@@ -34,6 +35,7 @@ impl Default for Builder {
             auto_create_topics: true,
             memory_limit: 1 << 30,
             discard_records: false,
+            transaction_version: 2,
         }
     }
 }
@@ -72,17 +74,25 @@ impl Builder {
         Self { discard_records: true, ..self }
     }
 
+    /// The level of the feature `transaction.version`, by which clients choose their transaction
+    /// protocol: 2 (the default) as in Kafka 4, or 1 for the protocol of earlier releases.
+    pub fn transaction_version(self, transaction_version: i16) -> Self {
+        Self { transaction_version, ..self }
+    }
+
     /// Starts the broker. Every node is listening when this returns.
     pub fn start(self) -> Result<Broker> {
         Broker::with_options(self)
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let Self { nodes, port, partitions, .. } = *self;
+        let Self { nodes, port, partitions, transaction_version, .. } = *self;
         let problem = if !(1..=MAX_NODES).contains(&nodes) {
             format!("a broker has from 1 to {MAX_NODES} nodes, not {nodes}")
         } else if !(1..=MAX_PARTITIONS).contains(&partitions) {
             format!("a topic has from 1 to {MAX_PARTITIONS} partitions, not {partitions}")
+        } else if !(1..=2).contains(&transaction_version) {
+            format!("the transaction version is 1 or 2, not {transaction_version}")
         } else if port.checked_add(nodes as u16 - 1).is_none() {
             format!("there are not {nodes} ports from {port} up")
         } else {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use bytes::Bytes;
 
 use super::Builder;
+use super::coordinator::Coordinator;
 use super::log::Log;
 use super::refusal::{Refusal, refuse};
 use super::requests;
@@ -42,10 +43,14 @@ pub struct Cluster {
     pub(super) topic_names: BTreeMap<Uuid, String>,
     /// The highest version on offer, by API key, where that is below the table's.
     pub(super) version_caps: BTreeMap<i16, i16>,
-    /// Whether a producer that a partition does not know must start at sequence 0.
-    pub(super) refuses_unknown_producers: bool,
-    /// How many of the coming produce requests fail, and with what.
-    pub(super) produce_errors: VecDeque<(usize, ErrorCode)>,
+    /// The epoch of the finalized features.
+    pub(super) features_epoch: i64,
+    pub(super) acts_like_kafka_2_4: bool,
+    /// By API key: how many of the coming requests fail, and with what.
+    pub(super) injected_errors: BTreeMap<i16, VecDeque<(usize, ErrorCode)>>,
+    pub(super) coordinator: Coordinator,
+    /// The last time that the cluster was told.
+    pub(super) now_ms: i64,
     pub(super) throttle_time_ms: i32,
     pub(super) topics_created: u64,
     pub(super) partition_count: usize,
@@ -76,8 +81,11 @@ impl Cluster {
             topics: BTreeMap::new(),
             topic_names: BTreeMap::new(),
             version_caps: BTreeMap::new(),
-            refuses_unknown_producers: false,
-            produce_errors: VecDeque::new(),
+            features_epoch: 0,
+            acts_like_kafka_2_4: false,
+            injected_errors: BTreeMap::new(),
+            coordinator: Coordinator { node_id: Some(1), ..Coordinator::default() },
+            now_ms: 0,
             throttle_time_ms: 0,
             topics_created: 0,
             partition_count: 0,
@@ -88,6 +96,7 @@ impl Cluster {
 
     /// Has a node handle a frame's content, `now_ms` milliseconds after 1970 began.
     pub fn handle(&mut self, node_id: i32, request: Bytes, now_ms: i64) -> Reply {
+        self.advance(now_ms);
         if !self.is_running(node_id) {
             return Reply::Close(format!("node {node_id} is not running"));
         }
@@ -110,6 +119,26 @@ impl Cluster {
             Some(node) => Ok(node),
             None => refuse!(BROKER_NOT_AVAILABLE, "the nodes are 1 to {count}, not {node_id}"),
         }
+    }
+
+    pub(super) fn check_running(&mut self, node_id: i32) -> Result<(), Refusal> {
+        if !self.node_mut(node_id)?.running {
+            refuse!(BROKER_NOT_AVAILABLE, "node {node_id} is stopped");
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_memory(&mut self, bytes: usize) -> Result<(), Refusal> {
+        let limit = self.options.memory_limit;
+        if bytes > limit.saturating_sub(self.memory_used) {
+            refuse!(
+                POLICY_VIOLATION,
+                "the in-process broker is at its memory limit of {limit} bytes; start it with a \
+                 higher limit, or have it discard records"
+            );
+        }
+        self.memory_used += bytes;
+        Ok(())
     }
 
     pub(super) fn topic(&self, name: &str) -> Result<&Topic, Refusal> {

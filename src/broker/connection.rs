@@ -8,35 +8,62 @@ use std::time::{Duration, SystemTime};
 use bytes::Bytes;
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::{Cluster, Reply};
 use crate::net::framing::{FrameReader, write_frame};
 use crate::wire::Request;
-use crate::wire::messages::ProduceRequest;
+use crate::wire::messages::{EndTxnRequest, ProduceRequest};
 
 /// What the connections and the test share.
 pub(super) struct Shared {
     state: Mutex<State>,
-    /// Wakes waiting fetches and held produce requests.
+    /// Wakes waiting fetches and held requests.
     changed: Notify,
-    pub produce_arrived: Condvar,
+    pub arrived: Condvar,
 }
 
 pub(super) struct State {
     pub cluster: Cluster,
+    gates: [Gate; 2],
+}
+
+/// A kind of request that a test can hold up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Produce,
+    EndTxn,
+}
+
+/// What is to happen to the requests of one kind.
+#[derive(Default)]
+pub(super) struct Gate {
     pub paused: bool,
     pub delays: VecDeque<Duration>,
     pub answers_to_lose: u64,
-    pub produce_requests: u64,
+    pub arrivals: u64,
+}
+
+impl Kind {
+    fn of(request: &[u8]) -> Option<Self> {
+        match i16::from_be_bytes(*request.first_chunk()?) {
+            key if key == ProduceRequest::API.key => Some(Self::Produce),
+            key if key == EndTxnRequest::API.key => Some(Self::EndTxn),
+            _ => None,
+        }
+    }
+}
+
+impl State {
+    pub fn gate(&mut self, kind: Kind) -> &mut Gate {
+        &mut self.gates[kind as usize]
+    }
 }
 
 impl Shared {
     pub fn new(cluster: Cluster) -> Self {
-        let delays = VecDeque::new();
-        let state =
-            State { cluster, paused: false, delays, answers_to_lose: 0, produce_requests: 0 };
-        Self { state: Mutex::new(state), changed: Notify::new(), produce_arrived: Condvar::new() }
+        let state = Mutex::new(State { cluster, gates: Default::default() });
+        Self { state, changed: Notify::new(), arrived: Condvar::new() }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, State> {
@@ -47,6 +74,19 @@ impl Shared {
         let result = change(&mut self.lock());
         self.changed.notify_waiters();
         result
+    }
+}
+
+/// Times transactions out, even if no request comes.
+pub(super) async fn keep_time(shared: Arc<Shared>) {
+    loop {
+        let changed = shared.changed.notified();
+        let deadline_ms = shared.lock().cluster.next_deadline_ms();
+        match deadline_ms.map(|at| u64::try_from(at - now_ms())) {
+            None => changed.await,
+            Some(Ok(wait_ms @ 1..)) => drop(timeout(Duration::from_millis(wait_ms), changed).await),
+            Some(_) => shared.change(|state| state.cluster.advance(now_ms())),
+        }
     }
 }
 
@@ -67,12 +107,10 @@ impl Connection {
         self.stream.set_nodelay(true)?;
         let mut frames = FrameReader::default();
         while let Some(request) = frames.read(&mut self.stream).await? {
-            let (reply, throttle_time) =
-                if request.starts_with(&ProduceRequest::API.key.to_be_bytes()) {
-                    self.produce(request).await
-                } else {
-                    (self.long_poll(request).await, Duration::ZERO)
-                };
+            let (reply, throttle_time) = match Kind::of(&request) {
+                Some(kind) => self.pass_gate(kind, request).await,
+                None => (self.long_poll(request).await, Duration::ZERO),
+            };
             match reply {
                 Reply::Answer(answer) | Reply::Wait { answer, .. } => {
                     write_frame(&mut self.stream, &answer).await?;
@@ -92,7 +130,7 @@ impl Connection {
         let arrival = Instant::now();
         loop {
             let changed = self.shared.changed.notified();
-            let reply = self.shared.lock().cluster.handle(self.node_id, request.clone(), now_ms());
+            let reply = self.handle(&mut self.shared.lock().cluster, request.clone());
             let Reply::Wait { max_wait_ms, .. } = reply else { return reply };
             let deadline = arrival + Duration::from_millis(max_wait_ms.into());
             if Instant::now() >= deadline || timeout_at(deadline, changed).await.is_err() {
@@ -101,33 +139,50 @@ impl Connection {
         }
     }
 
+    /// Any request can open or end a transaction, if only by bringing the time.
+    fn handle(&self, cluster: &mut Cluster, request: Bytes) -> Reply {
+        let transactions =
+            |cluster: &Cluster| (cluster.next_deadline_ms(), cluster.coordinator.deadlines.len());
+        let before = transactions(cluster);
+        let reply = cluster.handle(self.node_id, request, now_ms());
+        if transactions(cluster) != before {
+            self.shared.changed.notify_waiters();
+        }
+        reply
+    }
+
     /// The reply, and how long not to read after it.
-    async fn produce(&self, request: Bytes) -> (Reply, Duration) {
+    async fn pass_gate(&self, kind: Kind, request: Bytes) -> (Reply, Duration) {
         let (delay, lose_answer) = {
             let mut state = self.shared.lock();
-            state.produce_requests += 1;
-            self.shared.produce_arrived.notify_all();
-            let lose_answer = state.answers_to_lose > 0;
-            state.answers_to_lose -= u64::from(lose_answer);
-            match state.delays.pop_front() {
+            let gate = state.gate(kind);
+            gate.arrivals += 1;
+            self.shared.arrived.notify_all();
+            let lose_answer = gate.answers_to_lose > 0;
+            gate.answers_to_lose -= u64::from(lose_answer);
+            match gate.delays.pop_front() {
                 // Under the same lock, so that a test never sees the count ahead of the log.
-                None if !state.paused => return self.append(state, request, lose_answer),
+                None if !gate.paused => return self.write(state, kind, request, lose_answer),
                 delay => (delay, lose_answer),
             }
         };
         sleep(delay.unwrap_or_default()).await;
         loop {
             let changed = self.shared.changed.notified();
-            if let Some(state) = Some(self.shared.lock()).filter(|state| !state.paused) {
-                return self.append(state, request, lose_answer);
+            {
+                let mut state = self.shared.lock();
+                if !state.gate(kind).paused {
+                    return self.write(state, kind, request, lose_answer);
+                }
             }
             changed.await;
         }
     }
 
-    fn append(
+    fn write(
         &self,
         mut state: MutexGuard<'_, State>,
+        kind: Kind,
         request: Bytes,
         lose_answer: bool,
     ) -> (Reply, Duration) {
@@ -136,7 +191,8 @@ impl Connection {
         if lose_answer {
             reply = Reply::Close("the test asked to lose an answer".to_owned());
         }
-        (reply, Duration::from_millis(state.cluster.throttle_time_ms.try_into().unwrap_or(0)))
+        let throttle_ms = if kind == Kind::Produce { state.cluster.throttle_time_ms } else { 0 };
+        (reply, Duration::from_millis(throttle_ms.try_into().unwrap_or(0)))
     }
 }
 

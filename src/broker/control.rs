@@ -5,6 +5,7 @@ use super::builder::MAX_PARTITIONS;
 use super::log::{Log, NO_LEADER, PartitionStats};
 use super::refusal::{Refusal, refuse};
 use super::topic::{Topic, TopicConfig};
+use super::transaction::{LAST_CLIENT_EPOCH, State};
 use crate::address::Address;
 use crate::error::{Error, Result};
 use crate::reader::OwnedRecord;
@@ -85,6 +86,7 @@ impl Cluster {
         self.partition_count -= count;
         self.topic_names.remove(&id);
         self.topics.remove(name);
+        self.coordinator.groups.values_mut().for_each(|group| group.forget_topic(name));
         Ok(())
     }
 
@@ -93,17 +95,30 @@ impl Cluster {
         Ok(self.topic_mut(topic)?.config.set(key, value)?)
     }
 
-    /// A partition's batches as stored, with their offsets.
+    /// A partition's batches as stored, with their offsets. Markers are among them.
     pub fn batches(&self, topic: &str, partition: i32) -> Result<&[RecordBatch]> {
         Ok(&self.log(topic, partition)?.batches)
     }
 
-    /// Every record of a topic, by partition and then by offset.
+    /// See [`Broker::records`](super::Broker::records).
     pub fn records(&self, topic: &str) -> Result<Vec<OwnedRecord>> {
+        self.records_in(topic, Log::committed_batches)
+    }
+
+    /// See [`Broker::uncommitted_records`](super::Broker::uncommitted_records).
+    pub fn uncommitted_records(&self, topic: &str) -> Result<Vec<OwnedRecord>> {
+        self.records_in(topic, |log| log.batches.iter().collect())
+    }
+
+    fn records_in(
+        &self,
+        topic: &str,
+        batches: fn(&Log) -> Vec<&RecordBatch>,
+    ) -> Result<Vec<OwnedRecord>> {
         self.check_records_are_kept()?;
         let mut records = Vec::new();
         for (partition, log) in (0..).zip(&self.topic(topic)?.partitions) {
-            for stored in &log.batches {
+            for stored in batches(log) {
                 let batch = log.decode(stored, partition).map_err(Error::malformed)?;
                 records.extend(batch.records().map(OwnedRecord::from));
             }
@@ -138,16 +153,16 @@ impl Cluster {
 
     /// Gives a partition to a running node, in a new leader epoch.
     pub fn move_leader(&mut self, topic: &str, partition: i32, node_id: i32) -> Result<()> {
-        if !self.node_mut(node_id)?.running {
-            refuse!(BROKER_NOT_AVAILABLE, "node {node_id} is stopped");
-        }
+        self.check_running(node_id)?;
         self.log_mut(topic, partition)?.set_leader(node_id);
         Ok(())
     }
 
-    /// Takes a node out of the metadata. Its partitions have no leader until they are given one.
+    /// Takes a node out of the metadata. What it led or coordinated has no node until it is given
+    /// one.
     pub fn stop_node(&mut self, node_id: i32) -> Result<()> {
         self.node_mut(node_id)?.running = false;
+        self.coordinator.node_id.take_if(|id| *id == node_id);
         let led = self.logs_mut().filter(|log| log.leader_id == node_id);
         led.for_each(|log| log.set_leader(NO_LEADER));
         Ok(())
@@ -159,8 +174,11 @@ impl Cluster {
         Ok(())
     }
 
-    /// Deals the partitions that have no leader to the running nodes.
+    /// Deals the partitions that have no leader to the running nodes, and picks a coordinator if
+    /// there is none.
     pub fn elect_leaders(&mut self) {
+        let first_running = self.running_nodes().next().map(|(node_id, _)| node_id);
+        self.coordinator.node_id = self.coordinator.node_id.or(first_running);
         let leaders = self.leaders_in_turn().take_while(|&id| id != NO_LEADER);
         let leaderless = self.logs_mut().filter(|log| log.leader_id == NO_LEADER);
         leaderless.zip(leaders).for_each(|(log, node_id)| log.set_leader(node_id));
@@ -173,13 +191,87 @@ impl Cluster {
     }
 }
 
+/// Transactions.
+impl Cluster {
+    /// The node that coordinates every transactional id and group, unless none does.
+    pub fn coordinator(&self) -> Option<i32> {
+        self.coordinator.node_id
+    }
+
+    /// See [`Broker::move_coordinator`](super::Broker::move_coordinator).
+    pub fn move_coordinator(&mut self, node_id: i32) -> Result<()> {
+        self.check_running(node_id)?;
+        self.coordinator.node_id = Some(node_id);
+        Ok(())
+    }
+
+    /// See [`Broker::committed_offset`](super::Broker::committed_offset).
+    pub fn committed_offset(&self, group: &str, topic: &str, partition: i32) -> Option<i64> {
+        let group = self.coordinator.groups.get(group)?;
+        Some(group.committed(&(topic.to_owned(), partition))?.committed_offset)
+    }
+
+    /// Whether a transaction is open, or still waits for its markers.
+    pub fn has_open_transaction(&self) -> bool {
+        !self.coordinator.deadlines.is_empty()
+    }
+
+    /// See [`Broker::expire_transactions`](super::Broker::expire_transactions).
+    pub fn expire_transactions(&mut self) {
+        for (_, id) in self.coordinator.deadlines.clone() {
+            if let State::Open { .. } = self.coordinator.transactions[&id].state {
+                self.fence(&id, self.now_ms);
+            }
+        }
+    }
+
+    /// Changes the level of the feature `transaction.version` to 1 or 2.
+    pub fn set_transaction_version(&mut self, version: i16) -> Result<()> {
+        let options = self.options.clone().transaction_version(version);
+        options.check()?;
+        self.options = options;
+        self.features_epoch += 1;
+        Ok(())
+    }
+
+    /// A transactional id that is new from now on can be bumped this many times before it needs a
+    /// new producer id.
+    pub fn set_epochs_left(&mut self, bumps: u8) {
+        self.coordinator.first_epoch = LAST_CLIENT_EPOCH - i16::from(bumps);
+    }
+
+    /// Writes markers this long after a transaction's outcome is fixed and answered, as Kafka
+    /// does. Until then its id meets CONCURRENT_TRANSACTIONS. The default is 0.
+    pub fn set_marker_delay(&mut self, delay_ms: u32) {
+        self.coordinator.marker_delay_ms = delay_ms;
+    }
+}
+
 /// Faults.
 impl Cluster {
     /// See [`Broker::fail_next_produce`](super::Broker::fail_next_produce).
     pub fn fail_next_produce(&mut self, requests: usize, code: ErrorCode) {
+        self.inject_errors(&ProduceRequest::API, requests, code);
+    }
+
+    /// See [`Broker::fail_next_end_txn`](super::Broker::fail_next_end_txn).
+    pub fn fail_next_end_txn(&mut self, requests: usize, code: ErrorCode) {
+        self.inject_errors(&EndTxnRequest::API, requests, code);
+    }
+
+    fn inject_errors(&mut self, api: &Api, requests: usize, code: ErrorCode) {
         if requests > 0 && code != ErrorCode::NONE {
-            self.produce_errors.push_back((requests, code));
+            self.injected_errors.entry(api.key).or_default().push_back((requests, code));
         }
+    }
+
+    pub(super) fn next_injected_error(&mut self, api: &Api) -> Option<ErrorCode> {
+        let errors = self.injected_errors.get_mut(&api.key)?;
+        let (requests, code) = errors.pop_front()?;
+        if requests > 1 {
+            errors.push_front((requests - 1, code));
+        }
+        Some(code)
     }
 
     /// Sets the throttle time in produce answers. To stop reading for that long is up to the caller.
@@ -189,7 +281,7 @@ impl Cluster {
 
     /// Makes a partition forget its producers, as it does after a day's silence.
     pub fn forget_producers(&mut self, topic: &str, partition: i32) -> Result<()> {
-        self.log_mut(topic, partition)?.producers = Default::default();
+        self.log_mut(topic, partition)?.producers.forget();
         Ok(())
     }
 
@@ -209,9 +301,11 @@ impl Cluster {
     }
 
     /// Offers the versions of Kafka 2.4, and like it answers UNKNOWN_PRODUCER_ID when a producer
-    /// that a partition does not know starts above sequence 0.
+    /// that a partition does not know starts above sequence 0. It has no features, cannot bump an
+    /// epoch, and does not verify that a partition was added to the transaction that writes to it.
     pub fn act_like_kafka_2_4(&mut self) {
-        self.refuses_unknown_producers = true;
+        self.acts_like_kafka_2_4 = true;
+        self.options.transaction_version = 1;
         for (api, max_version) in [
             (ProduceRequest::API, 8),
             (FetchRequest::API, 11),
@@ -220,6 +314,11 @@ impl Cluster {
             (ApiVersionsRequest::API, 3),
             (CreateTopicsRequest::API, 5),
             (InitProducerIdRequest::API, 2),
+            (AddPartitionsToTxnRequest::API, 1),
+            (AddOffsetsToTxnRequest::API, 1),
+            (EndTxnRequest::API, 1),
+            (TxnOffsetCommitRequest::API, 2),
+            (OffsetFetchRequest::API, 6),
         ] {
             self.cap_version(&api, max_version);
         }

@@ -89,11 +89,27 @@ impl Broker {
         self.shared.lock().cluster.topics().map(str::to_owned).collect()
     }
 
-    /// A copy of every record of a topic, by partition and then by offset.
+    /// A copy of a topic's records, by partition and then by offset, as a `read_committed`
+    /// consumer sees them: none of an aborted transaction, and none from where an open one begins.
     ///
     /// Fails if there is no such topic, or if the broker discards records.
     pub fn records(&self, topic: &str) -> Result<Vec<OwnedRecord>> {
         self.shared.lock().cluster.records(topic)
+    }
+
+    /// Like [`Self::records`], but with those of aborted and open transactions.
+    pub fn uncommitted_records(&self, topic: &str) -> Result<Vec<OwnedRecord>> {
+        self.shared.lock().cluster.uncommitted_records(topic)
+    }
+
+    /// The offset that a transaction has committed for a consumer group, if one has.
+    pub fn committed_offset(&self, group: &str, topic: &str, partition: i32) -> Option<i64> {
+        self.shared.lock().cluster.committed_offset(group, topic, partition)
+    }
+
+    /// Whether any transaction has reached the broker and not ended.
+    pub fn has_open_transaction(&self) -> bool {
+        self.shared.lock().cluster.has_open_transaction()
     }
 
     /// The counts of each partition of a topic. No record is read.

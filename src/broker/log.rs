@@ -1,11 +1,18 @@
 //! One partition: its leader and its batches.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 
 use super::producers::Producers;
+use super::transaction::Marker;
 use crate::reader::Batch;
+use crate::reader::aborted::{ABORT, Aborted, COMMIT, READ_COMMITTED, is_abort_marker};
 use crate::wire::DecodeError;
 use crate::wire::batch::{BatchHeader, HEADER_LEN, RecordBatch};
+use crate::wire::compression::Compression;
+use crate::wire::messages::AbortedTransaction;
+use crate::wire::record::Payload;
 
 pub(super) const NO_LEADER: i32 = -1;
 
@@ -13,9 +20,11 @@ pub(super) const NO_LEADER: i32 = -1;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PartitionStats {
-    /// The offset that the next record gets, which is also the number of records.
+    /// The offset that the next record gets. Each transaction takes one for its marker.
     pub end_offset: i64,
-    /// The number of batches.
+    /// The number of records, those of aborted and open transactions included.
+    pub records: u64,
+    /// The number of batches that they came in.
     pub batches: u64,
     /// The size of those batches as they were sent, after compression.
     pub bytes: u64,
@@ -30,6 +39,16 @@ pub(super) struct Log {
     pub stats: PartitionStats,
     /// Empty if records are discarded.
     pub batches: Vec<RecordBatch>,
+    /// Of the stored batches, in the order of their markers.
+    pub aborts: Vec<Abort>,
+}
+
+#[derive(Debug)]
+pub(super) struct Abort {
+    transaction: AbortedTransaction,
+    marker_offset: i64,
+    /// The last stable offset after the marker. No later abort begins before it.
+    stable_offset: i64,
 }
 
 /// The memory that storing a batch of `len` bytes takes, with its place in a growing list.
@@ -47,20 +66,80 @@ impl Log {
     pub fn append(&mut self, mut header: BatchHeader, body: &[u8], store: bool) -> BatchHeader {
         header.base_offset = self.stats.end_offset;
         header.partition_leader_epoch = self.leader_epoch;
-        self.count(&header, HEADER_LEN + body.len());
         if store {
             // A copy of the exact size, since a slice would keep the whole read buffer alive.
             let mut bytes = Bytes::from([&header.encode(body), body].concat());
-            self.batches.push(RecordBatch::read(&mut bytes).expect("it was just encoded"));
+            self.store(RecordBatch::read(&mut bytes).expect("it was just encoded"));
+        } else {
+            self.count(&header, HEADER_LEN + body.len());
         }
         header
     }
 
-    fn count(&mut self, header: &BatchHeader, len: usize) {
-        self.producers.remember(header);
+    /// Appends a marker, and returns the memory that it takes.
+    pub fn mark(&mut self, marker: Marker, now_ms: i64, store: bool) -> usize {
+        let key = [[0, 0], if marker.commit { COMMIT } else { ABORT }].concat();
+        // The value is a version and the coordinator's epoch.
+        let payload = Payload::new(Some(&key), Some(&[0; 6]), &[]);
+        let mut body = vec![0; payload.len_alone()];
+        payload.write(&mut body, 0, 0);
+        let header = BatchHeader {
+            attributes: BatchHeader::TRANSACTIONAL | BatchHeader::CONTROL,
+            producer_id: marker.producer.id,
+            producer_epoch: marker.producer.epoch,
+            ..BatchHeader::new(Compression::None, 1, now_ms, now_ms)
+        };
+        self.append(header, &body, store);
+        if store { footprint(HEADER_LEN + body.len()) } else { 0 }
+    }
+
+    fn store(&mut self, batch: RecordBatch) {
+        let BatchHeader { producer_id, base_offset: marker_offset, .. } = batch.header;
+        let ended = self.count(&batch.header, batch.bytes().len());
+        let aborted = ended.filter(|_| is_abort_marker(&batch));
+        self.batches.push(batch);
+        if let Some(first_offset) = aborted {
+            let transaction = AbortedTransaction { producer_id, first_offset };
+            let stable_offset = self.stable_offset();
+            self.aborts.push(Abort { transaction, marker_offset, stable_offset });
+        }
+    }
+
+    /// Returns what [`Producers::remember`] does.
+    fn count(&mut self, header: &BatchHeader, len: usize) -> Option<i64> {
         self.stats.end_offset += i64::from(header.record_count);
-        self.stats.batches += 1;
-        self.stats.bytes += len as u64;
+        if header.attributes & BatchHeader::CONTROL == 0 {
+            self.stats.records += header.record_count as u64;
+            self.stats.batches += 1;
+            self.stats.bytes += len as u64;
+        }
+        self.producers.remember(header)
+    }
+
+    /// The last stable offset: every transaction that began before it has ended.
+    pub fn stable_offset(&self) -> i64 {
+        let first_open = self.producers.first_open_offset();
+        first_open.map_or(self.stats.end_offset, |offset| offset.max(self.start_offset()))
+    }
+
+    /// Where the log ends for a reader with this `isolation_level`.
+    pub fn end_for(&self, isolation_level: i8) -> i64 {
+        if isolation_level == READ_COMMITTED { self.stable_offset() } else { self.stats.end_offset }
+    }
+
+    /// The aborted transactions that overlap `offsets`.
+    pub fn aborted_in(&self, offsets: Range<i64>) -> Vec<AbortedTransaction> {
+        let first = self.aborts.partition_point(|abort| abort.marker_offset < offsets.start);
+        let last = self.aborts.partition_point(|abort| abort.stable_offset < offsets.end);
+        let near = self.aborts.iter().take(last + 1).skip(first).map(|abort| &abort.transaction);
+        near.filter(|transaction| transaction.first_offset < offsets.end).cloned().collect()
+    }
+
+    pub fn committed_batches(&self) -> Vec<&RecordBatch> {
+        let end = self.stable_offset();
+        let mut aborted = Aborted::new(self.aborted_in(0..end));
+        let stable = self.batches.iter().take_while(|batch| batch.header.base_offset < end);
+        stable.filter(|batch| !aborted.holds(batch)).collect()
     }
 
     /// The first offset that can be read.
@@ -79,11 +158,8 @@ impl Log {
     /// Drops [`Self::batches_from`] `offset`. As in Kafka, producer state is rebuilt from the rest.
     pub fn truncate(&mut self, offset: i64) {
         self.batches.truncate(self.batches.len() - self.batches_from(offset).len());
-        (self.producers, self.stats) = Default::default();
-        for at in 0..self.batches.len() {
-            let (header, len) = (self.batches[at].header, self.batches[at].bytes().len());
-            self.count(&header, len);
-        }
+        (self.producers, self.stats, self.aborts) = Default::default();
+        std::mem::take(&mut self.batches).into_iter().for_each(|batch| self.store(batch));
     }
 
     pub fn footprint(&self) -> usize {

@@ -17,7 +17,9 @@ mod builder;
 mod cluster;
 mod connection;
 mod control;
+mod coordinator;
 mod faults;
+mod group;
 mod handle;
 mod log;
 mod producers;
@@ -25,6 +27,7 @@ mod refusal;
 mod requests;
 mod server;
 mod topic;
+mod transaction;
 mod validate;
 
 pub use builder::Builder;

@@ -13,7 +13,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::oneshot;
 use tokio::task::{JoinHandle, JoinSet};
 
-use super::connection::{Shared, serve};
+use super::connection::{Shared, keep_time, serve};
 use crate::error::{Error, ErrorKind, Result};
 
 const BACKLOG: u32 = 1024;
@@ -91,6 +91,7 @@ impl Drop for Server {
 }
 
 async fn run(shared: Arc<Shared>, mut inbox: UnboundedReceiver<Command>) {
+    tokio::spawn(keep_time(shared.clone()));
     let mut ports = BTreeMap::new();
     while let Some(Command { node_id, action, done }) = inbox.recv().await {
         let port = ports.entry(node_id).or_insert_with(|| Port {

@@ -72,9 +72,6 @@ fn check_header(header: &BatchHeader) -> Result<(), Refusal> {
     if attributes & BatchHeader::LOG_APPEND_TIME != 0 {
         refuse!(INVALID_TIMESTAMP, "only a broker may set the timestamp type to LogAppendTime");
     }
-    if attributes & BatchHeader::TRANSACTIONAL != 0 {
-        refuse!(TRANSACTIONAL_ID_AUTHORIZATION_FAILED, "the in-process broker has no transactions");
-    }
     Ok(())
 }
 

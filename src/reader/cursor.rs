@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::aborted::offset_after;
 use super::metadata::Leader;
 use super::requests::Answer;
 use super::retry::Retry;
@@ -105,11 +106,6 @@ impl Cursor {
         self.retry = Retry::default();
         Ok(())
     }
-}
-
-/// The last offset stays in a batch's header when compaction removes its record.
-fn offset_after(batch: &RecordBatch) -> i64 {
-    batch.header.base_offset.saturating_add(i64::from(batch.header.last_offset_delta) + 1)
 }
 
 fn first_offset(start: Start, held: Range<i64>) -> Result<i64> {

@@ -20,6 +20,7 @@
 //!
 //! The async functions need a tokio runtime with I/O and time; those in [`blocking`] need none.
 
+pub(crate) mod aborted;
 mod batch;
 pub mod blocking;
 mod builder;

@@ -167,7 +167,7 @@ fn the_memory_limit_refuses_writes_until_a_topic_is_deleted() {
         let outcome = client.produce_to(0, &draft);
         assert_eq!(outcome.error_code, ErrorCode::POLICY_VIOLATION);
         let message = outcome.error_message.unwrap();
-        assert!(message.contains("2500 bytes") && message.contains("memory_limit"), "{message}");
+        assert!(message.contains("2500 bytes") && message.contains("higher limit"), "{message}");
         assert_eq!(values(&broker).len(), 2);
         broker.delete_topic(TOPIC).unwrap();
     }

@@ -98,13 +98,10 @@ fn the_first_exchange_checks_the_software_name_and_the_identity() {
 }
 
 #[test]
-fn producers_get_distinct_ids_and_groups_get_a_reason() {
+fn producers_get_distinct_ids() {
     let (_broker, mut client) = start(1);
     let ids = [(); 2].map(|()| client.call(&InitProducerIdRequest::default(), 5).producer_id);
     assert_eq!(ids, [0, 1]);
-    let response = client.call(&FindCoordinatorRequest::default(), 2);
-    assert!(response.error_message.unwrap().contains("no consumer groups"));
-    assert_eq!(client.call(&FindCoordinatorRequest::default(), 3).node_id, 1);
 }
 
 #[test]

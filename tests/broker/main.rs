@@ -6,3 +6,5 @@ mod faults;
 mod fetch;
 mod raw;
 mod sequences;
+mod transactions;
+mod txn;

@@ -1,5 +1,5 @@
 use super::{Call, Cluster, Handle, ROUTES, Reply};
-use crate::wire::messages::{ApiVersion, ApiVersionsRequest, ApiVersionsResponse, ProduceRequest};
+use crate::wire::messages::*;
 use crate::wire::{Api, ErrorCode, Request, encode_response};
 
 impl Handle for ApiVersionsRequest {
@@ -7,7 +7,16 @@ impl Handle for ApiVersionsRequest {
         let error_code = self.check(call).err().unwrap_or_default();
         let apis = ROUTES.iter().filter(|_| error_code == ErrorCode::NONE);
         let api_keys = apis.map(|(api, _)| offer(cluster, api)).collect();
-        call.answer::<Self>(ApiVersionsResponse { error_code, api_keys, ..Default::default() })
+        let mut response = ApiVersionsResponse { error_code, api_keys, ..Default::default() };
+        if error_code == ErrorCode::NONE && !cluster.acts_like_kafka_2_4 {
+            response.finalized_features_epoch = cluster.features_epoch;
+            response.finalized_features = vec![FinalizedFeature {
+                name: ApiVersionsResponse::TRANSACTION_VERSION.to_owned(),
+                max_version_level: cluster.options.transaction_version,
+                min_version_level: cluster.options.transaction_version,
+            }];
+        }
+        call.answer::<Self>(response)
     }
 }
 

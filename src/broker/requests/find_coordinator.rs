@@ -1,31 +1,23 @@
 use super::{Call, Cluster, Handle, Reply};
+use crate::wire::ErrorCode;
 use crate::wire::messages::{FindCoordinatorRequest, FindCoordinatorResponse};
-use crate::wire::{ErrorCode, Request};
 
-const GROUP: i8 = 0;
-
-/// Nothing has a coordinator. The request is on offer because librdkafka needs to see it before it
-/// will use lz4.
 impl Handle for FindCoordinatorRequest {
     fn handle(self, cluster: &mut Cluster, call: &Call) -> Reply {
-        // Java's consumer, unlike librdkafka, uses the flexible versions and hides the message
-        // below. Given a coordinator, it names the group request that is not on offer.
-        if self.key_type == GROUP && Self::API.is_flexible(call.header.version) {
-            let address = &cluster.nodes[&call.node_id].address;
-            return call.answer::<Self>(FindCoordinatorResponse {
-                node_id: call.node_id,
-                host: address.host.clone(),
-                port: address.port.into(),
-                ..Default::default()
-            });
-        }
-        let missing = if self.key_type == GROUP { "consumer groups" } else { "transactions" };
-        call.answer::<Self>(FindCoordinatorResponse {
-            error_code: ErrorCode::UNSUPPORTED_VERSION,
-            error_message: Some(format!("franker's in-process broker has no {missing}")),
+        let refusal = |error_code| FindCoordinatorResponse {
+            error_code,
             node_id: -1,
             port: -1,
             ..Default::default()
+        };
+        call.answer::<Self>(match cluster.coordinator() {
+            _ if !(0..=1).contains(&self.key_type) => refusal(ErrorCode::INVALID_REQUEST),
+            None => refusal(ErrorCode::COORDINATOR_NOT_AVAILABLE),
+            Some(node_id) => {
+                let address = &cluster.nodes[&node_id].address;
+                let (host, port) = (address.host.clone(), address.port.into());
+                FindCoordinatorResponse { node_id, host, port, ..Default::default() }
+            }
         })
     }
 }

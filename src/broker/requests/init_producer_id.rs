@@ -1,18 +1,33 @@
 use super::{Call, Cluster, Handle, Reply};
+use crate::broker::transaction::Producer;
 use crate::wire::ErrorCode;
 use crate::wire::messages::{InitProducerIdRequest, InitProducerIdResponse};
 
+const FIRST_WITH_FENCED: i16 = 4;
+
 impl Handle for InitProducerIdRequest {
     fn handle(self, cluster: &mut Cluster, call: &Call) -> Reply {
-        let mut response = InitProducerIdResponse::default();
-        if self.transactional_id.is_some() {
-            response.error_code = ErrorCode::UNSUPPORTED_VERSION;
-            response.producer_epoch = -1;
-        } else {
-            // Without a transactional id there is no bump: every request gets a new id.
-            response.producer_id = cluster.next_producer_id;
-            cluster.next_producer_id += 1;
-        }
-        call.answer::<Self>(response)
+        let result = self.init(cluster, call);
+        let Producer { id: producer_id, epoch: producer_epoch } = result.unwrap_or(Producer::NONE);
+        call.answer::<Self>(InitProducerIdResponse {
+            throttle_time_ms: 0,
+            error_code: call.code_of(result, FIRST_WITH_FENCED),
+            producer_id,
+            producer_epoch,
+        })
+    }
+}
+
+impl InitProducerIdRequest {
+    fn init(&self, cluster: &mut Cluster, call: &Call) -> Result<Producer, ErrorCode> {
+        let asker = match (self.producer_id, self.producer_epoch) {
+            (-1, -1) => None,
+            (-1, _) | (_, -1) => return Err(ErrorCode::INVALID_REQUEST),
+            (id, epoch) => Some(Producer { id, epoch }),
+        };
+        // Without a transactional id there is no bump: every request gets a new id.
+        let Some(id) = &self.transactional_id else { return Ok(cluster.new_producer(0)) };
+        cluster.coordinator.check_node(call.node_id)?;
+        cluster.init_transactions(id, self.transaction_timeout_ms, asker, call.now_ms)
     }
 }

@@ -1,13 +1,18 @@
 //! One file for each request that the broker answers.
 
+mod add_offsets_to_txn;
+mod add_partitions_to_txn;
 mod api_versions;
 mod create_topics;
+mod end_txn;
 mod fetch;
 mod find_coordinator;
 mod init_producer_id;
 mod list_offsets;
 mod metadata;
+mod offset_fetch;
 mod produce;
+mod txn_offset_commit;
 
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
@@ -43,6 +48,16 @@ impl Call {
     fn answer<R: Request>(&self, response: R::Response) -> Reply {
         Reply::Answer(self.encode::<R>(&response))
     }
+
+    /// The code for a coordinator's answer. Early versions have no PRODUCER_FENCED.
+    fn code_of<T>(&self, result: Result<T, ErrorCode>, first_with_fenced: i16) -> ErrorCode {
+        match result.err().unwrap_or_default() {
+            ErrorCode::PRODUCER_FENCED if self.header.version < first_with_fenced => {
+                ErrorCode::INVALID_PRODUCER_EPOCH
+            }
+            code => code,
+        }
+    }
 }
 
 type Handler = fn(&mut Cluster, &Call, Decoder) -> Result<Reply, DecodeError>;
@@ -51,15 +66,20 @@ const fn route<R: Handle>() -> (Api, Handler) {
     (R::API, |cluster, call, body| Ok(call.header.decode_body::<R>(body)?.handle(cluster, call)))
 }
 
-static ROUTES: [(Api, Handler); 8] = [
+static ROUTES: [(Api, Handler); 13] = [
     route::<ProduceRequest>(),
     route::<FetchRequest>(),
     route::<ListOffsetsRequest>(),
     route::<MetadataRequest>(),
+    route::<OffsetFetchRequest>(),
     route::<FindCoordinatorRequest>(),
     route::<ApiVersionsRequest>(),
     route::<CreateTopicsRequest>(),
     route::<InitProducerIdRequest>(),
+    route::<AddPartitionsToTxnRequest>(),
+    route::<AddOffsetsToTxnRequest>(),
+    route::<EndTxnRequest>(),
+    route::<TxnOffsetCommitRequest>(),
 ];
 
 pub(super) fn dispatch(

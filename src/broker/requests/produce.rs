@@ -3,14 +3,22 @@ use std::collections::BTreeSet;
 use super::{Call, Cluster, Handle, Reply};
 use crate::broker::log::footprint;
 use crate::broker::refusal::{Refusal, refuse};
+use crate::broker::transaction::{Participant, Producer, Protocol};
 use crate::broker::validate::{check_batch, only_batch};
-use crate::wire::ErrorCode;
-use crate::wire::batch::RecordBatch;
+use crate::wire::batch::{BatchHeader, RecordBatch};
 use crate::wire::messages::*;
+use crate::wire::{ErrorCode, Request};
+
+const FIRST_WITH_ABORTABLE: i16 = 11;
 
 impl Handle for ProduceRequest {
     fn handle(self, cluster: &mut Cluster, call: &Call) -> Reply {
-        let produce = Produce { call, acks: self.acks, injected: cluster.next_produce_error() };
+        let produce = Produce {
+            call,
+            acks: self.acks,
+            transactional_id: self.transactional_id,
+            injected: cluster.next_injected_error(&Self::API),
+        };
         let responses: Vec<_> =
             self.topic_data.into_iter().map(|data| produce.topic(cluster, data)).collect();
         let mut partitions = responses.iter().flat_map(|topic| &topic.partition_responses);
@@ -39,6 +47,7 @@ impl Handle for ProduceRequest {
 struct Produce<'a> {
     call: &'a Call,
     acks: i16,
+    transactional_id: Option<String>,
     injected: Option<ErrorCode>,
 }
 
@@ -77,7 +86,54 @@ impl Produce<'_> {
         if leader_id != self.call.node_id {
             return Err(ErrorCode::NOT_LEADER_OR_FOLLOWER.into());
         }
-        cluster.append(topic, data.index, &batch, self.call.now_ms)
+        let mut to_refuse_unknown =
+            cluster.acts_like_kafka_2_4.then_some(ErrorCode::UNKNOWN_PRODUCER_ID);
+        if batch.header.attributes & BatchHeader::TRANSACTIONAL != 0 {
+            self.join_transaction(cluster, topic, data.index, &batch.header)?;
+            if self.protocol() == Protocol::V2 {
+                to_refuse_unknown = Some(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
+            }
+        }
+        cluster.append(topic, data.index, &batch, to_refuse_unknown, self.call.now_ms)
+    }
+
+    fn protocol(&self) -> Protocol {
+        Protocol::of(self.call.header.version, ProduceRequest::LAST_FOR_V1)
+    }
+
+    /// The coordinator is asked only about the first batch of a transaction in a partition.
+    fn join_transaction(
+        &self,
+        cluster: &mut Cluster,
+        topic: &str,
+        partition: i32,
+        header: &BatchHeader,
+    ) -> Result<(), Refusal> {
+        let Some(id) = &self.transactional_id else {
+            refuse!(TRANSACTIONAL_ID_AUTHORIZATION_FAILED, "the request has no transactional id");
+        };
+        let producer = Producer { id: header.producer_id, epoch: header.producer_epoch };
+        let producers = &cluster.log(topic, partition)?.producers;
+        producers.check_epoch(producer)?;
+        if producers.is_in_transaction(producer) || cluster.acts_like_kafka_2_4 {
+            return Ok(());
+        }
+        let (participant, protocol) =
+            (Participant::Partition(topic.to_owned(), partition), self.protocol());
+        let version = self.call.header.version;
+        match cluster.coordinator.admit(id, producer, participant, protocol, self.call.now_ms) {
+            Err(ErrorCode::TRANSACTION_ABORTABLE) if version < FIRST_WITH_ABORTABLE => {
+                refuse!(INVALID_TXN_STATE, "the partition was not added to the transaction")
+            }
+            Err(code @ ErrorCode::CONCURRENT_TRANSACTIONS) if protocol == Protocol::V2 => {
+                Err(code.into())
+            }
+            // Kafka picks a code that every client retries.
+            Err(
+                code @ (ErrorCode::CONCURRENT_TRANSACTIONS | ErrorCode::COORDINATOR_NOT_AVAILABLE),
+            ) => refuse!(NOT_ENOUGH_REPLICAS, "cannot verify the transaction: {code}"),
+            admitted => Ok(admitted?),
+        }
     }
 }
 
@@ -107,27 +163,18 @@ fn refused(
 }
 
 impl Cluster {
-    fn next_produce_error(&mut self) -> Option<ErrorCode> {
-        let (requests, code) = self.produce_errors.pop_front()?;
-        if requests > 1 {
-            self.produce_errors.push_front((requests - 1, code));
-        }
-        Some(code)
-    }
-
     fn append(
         &mut self,
         topic: &str,
         partition: i32,
         batch: &RecordBatch,
+        to_refuse_unknown: Option<ErrorCode>,
         now_ms: i64,
     ) -> Result<PartitionProduceResponse, Refusal> {
         let config = self.topic(topic)?.config;
         let header = check_batch(batch, &config, now_ms)?;
         let producers = &self.log(topic, partition)?.producers;
-        let (base_offset, log_append_time_ms) = match producers
-            .check(&header, self.refuses_unknown_producers)?
-        {
+        let (base_offset, log_append_time_ms) = match producers.check(&header, to_refuse_unknown)? {
             // Kafka gives this timestamp whatever the topic's timestamp type.
             Some(original) => (original.base_offset, original.max_timestamp),
             None => {
@@ -145,18 +192,5 @@ impl Cluster {
             log_start_offset: self.log(topic, partition)?.start_offset(),
             ..Default::default()
         })
-    }
-
-    fn take_memory(&mut self, bytes: usize) -> Result<(), Refusal> {
-        let limit = self.options.memory_limit;
-        if bytes > limit - self.memory_used {
-            refuse!(
-                POLICY_VIOLATION,
-                "the in-process broker is at its memory limit of {limit} bytes; start it with a \
-                 higher memory_limit, or with discard_records"
-            );
-        }
-        self.memory_used += bytes;
-        Ok(())
     }
 }

@@ -10,6 +10,7 @@ mod find_coordinator;
 mod init_producer_id;
 mod list_offsets;
 mod metadata;
+mod offset_fetch;
 mod produce;
 mod txn_offset_commit;
 
@@ -23,6 +24,7 @@ pub use find_coordinator::*;
 pub use init_producer_id::*;
 pub use list_offsets::*;
 pub use metadata::*;
+pub use offset_fetch::*;
 pub use produce::*;
 pub use txn_offset_commit::*;
 
@@ -38,6 +40,7 @@ pub fn tables() -> Vec<(Api, Type, Type)> {
         table::<FetchRequest>(),
         table::<ListOffsetsRequest>(),
         table::<MetadataRequest>(),
+        table::<OffsetFetchRequest>(),
         table::<FindCoordinatorRequest>(),
         table::<ApiVersionsRequest>(),
         table::<CreateTopicsRequest>(),

@@ -58,7 +58,7 @@ impl Broker {
         signals.next().await;
 
         for topic in broker.topics() {
-            let records = broker.stats(&topic)?.iter().map(|it| it.end_offset as u64).sum();
+            let records = broker.stats(&topic)?.iter().map(|it| it.records).sum();
             console::note(format_args!("topic '{topic}' received {}", counted(records, "record")));
         }
         Ok(ExitCode::SUCCESS)
