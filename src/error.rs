@@ -72,7 +72,7 @@ pub enum ErrorKind {
     CommitUnknown,
     /// A newer producer has the same `transactional.id`, or the broker timed the transaction out.
     Fenced,
-    /// The producer is closed.
+    /// The producer is closed, or the transaction has ended.
     Closed,
     /// The producer itself failed: its thread could not start, or died.
     Internal,
@@ -217,7 +217,8 @@ impl fmt::Debug for Error {
 
 impl From<Failures> for Error {
     fn from(failures: Failures) -> Self {
-        let outcome = if failures.unknown > 0 { Outcome::Unknown } else { Outcome::NotWritten };
+        let outcome =
+            if failures.unknown > 0 { Outcome::Unknown } else { failures.first_cause.outcome() };
         Self::new(ErrorKind::RecordsFailed, &failures).with_outcome(outcome).edit(|inner| {
             inner.code = failures.first_cause.code();
             inner.failures = Some(failures);

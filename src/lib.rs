@@ -23,11 +23,13 @@
 //! ```
 //!
 //! Start at [`Producer`], or at [`blocking::Producer`] for code that does not await.
+//! [`TransactionalProducer`] sends records that become visible together or not at all.
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
 //! | `json` | yes | `Json`, a serializer for serde values |
 //! | `uuid` | yes | A serializer for `uuid::Uuid` |
+//! | `metrics` | no | Reports through the `metrics` crate too |
 //! | `broker` | no | `broker`: an in-process Kafka broker for your tests |
 //! | `reader` | no | `reader`: reads topics back, and creates them |
 
@@ -43,7 +45,9 @@ mod accumulator;
 mod address;
 mod config;
 mod error;
+mod metrics;
 mod net;
+mod offsets;
 mod partitioner;
 mod producer;
 mod record;
@@ -52,17 +56,21 @@ mod serializer;
 #[cfg(all(test, not(shuttle)))]
 mod simulation;
 mod sync;
+mod transaction;
 mod wall_clock;
 
-pub use accumulator::{Delivery, Progress};
+pub use accumulator::Delivery;
 pub use config::{Acks, Config};
 pub use error::{BoxError, Error, ErrorKind, Failures, Outcome, Result};
+pub use metrics::{BrokerMetrics, Latency, Metrics, Progress};
+pub use offsets::GroupOffsets;
 pub use partitioner::Partitioner;
 pub use producer::Producer;
 pub use record::{Headers, ProducerRecord, RecordMetadata, SerializedRecord};
 #[cfg(feature = "json")]
 pub use serializer::Json;
 pub use serializer::{Null, Scratch, Serialized, Serializer};
+pub use transaction::{Transaction, TransactionHandle, TransactionalProducer};
 pub use wire::ErrorCode;
 pub use wire::compression::Compression;
 pub use wire::record::Header;

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::accumulator::{Append, Caller, Delivery, Manner, Progress, Receipt, RecordAccumulator};
+use crate::accumulator::{
+    Append, Caller, Command, Delivery, Manner, Obstacle, Receipt, RecordAccumulator, TransactionId,
+};
 use crate::config::{Config, Settings};
 use crate::error::{Error, ErrorKind, Failures, Result};
+use crate::metrics::{Metrics, Progress};
 use crate::net::thread::SenderThread;
 use crate::record::ProducerRecord;
 use crate::serializer::Serializer;
-use crate::wall_clock;
 
 /// How long dropping the last handle waits for buffered records.
 const DROP_TIMEOUT: Duration = Duration::from_secs(5);
@@ -47,9 +49,12 @@ impl Producer {
     /// Fails as soon as every address in `bootstrap.servers` has refused, or has been silent for
     /// `socket.connection.setup.timeout.ms`.
     pub async fn connect(config: Config) -> Result<Self> {
-        let producer = Self::new(config)?;
-        producer.0.thread.started.wait().await.clone()?;
-        Ok(producer)
+        Self::new(config)?.started().await
+    }
+
+    pub(crate) async fn started(self) -> Result<Self> {
+        self.0.thread.started.wait().await.clone()?;
+        Ok(self)
     }
 
     /// Starts a producer without waiting. No broker need be up yet: it keeps trying.
@@ -69,7 +74,11 @@ impl Producer {
             RecordAccumulator::new(settings, Box::new(Instant::now), fastrand::Rng::new());
         let accumulator = Arc::new(accumulator);
         let thread = SenderThread::spawn(&accumulator)?;
-        Ok(Self(Arc::new(Shared { accumulator, thread, is_reported: AtomicBool::new(false) })))
+        Ok(Self::from_parts(accumulator, thread))
+    }
+
+    pub(crate) fn from_parts(accumulator: Arc<RecordAccumulator>, thread: SenderThread) -> Self {
+        Self(Arc::new(Shared { accumulator, thread, is_reported: AtomicBool::new(false) }))
     }
 
     /// Buffers a record, and returns the handle of its outcome.
@@ -82,7 +91,7 @@ impl Producer {
         &self,
         record: ProducerRecord<'_, K, V>,
     ) -> impl Future<Output = Result<Delivery>> {
-        self.append(record)
+        self.append(record, TransactionId::NONE)
     }
 
     /// Like [`send`](Self::send), without a handle. [`flush`](Self::flush) reports any failure.
@@ -91,7 +100,7 @@ impl Producer {
         &self,
         record: ProducerRecord<'_, K, V>,
     ) -> impl Future<Output = Result<()>> {
-        self.append(record)
+        self.append(record, TransactionId::NONE)
     }
 
     /// Like [`send`](Self::send), but fails with [`ErrorKind::WouldBlock`] in place of waiting.
@@ -103,7 +112,7 @@ impl Producer {
         &self,
         record: ProducerRecord<'_, K, V>,
     ) -> Result<Delivery> {
-        self.append_now(&record, Manner::NeverWait)
+        self.append_now(&record, TransactionId::NONE, Manner::NeverWait)
     }
 
     /// Like [`try_send`](Self::try_send), without a handle.
@@ -112,7 +121,7 @@ impl Producer {
         &self,
         record: ProducerRecord<'_, K, V>,
     ) -> Result<()> {
-        self.append_now(&record, Manner::NeverWait)
+        self.append_now(&record, TransactionId::NONE, Manner::NeverWait)
     }
 
     #[inline(always)]
@@ -120,25 +129,21 @@ impl Producer {
         clippy::manual_async_fn,
         reason = "an async fn would keep the record twice in its future"
     )]
-    fn append<R: Receipt, K: Serializer, V: Serializer>(
+    pub(crate) fn append<R: Receipt, K: Serializer, V: Serializer>(
         &self,
         record: ProducerRecord<'_, K, V>,
+        transaction: TransactionId,
     ) -> impl Future<Output = Result<R>> {
         async move {
             let mut scratch = Default::default();
-            let record = record.serialize(&mut scratch)?;
-            let mut append = Append::new(
-                &record,
-                record.timestamp.unwrap_or_else(wall_clock::now_ms),
-                Manner::Await,
-            );
-            let obstacle = match self.0.accumulator.try_append(&mut append) {
-                Ok(receipt) => return Ok(receipt),
-                Err(obstacle) => obstacle,
-            };
-            self.check_may_wait()?;
-            // Boxed, so that the common path moves a small future.
-            Box::pin(self.0.accumulator.wait_and_append(&mut append, obstacle)).await
+            let record =
+                record.serialize(&mut scratch).map_err(|error| self.refuse(transaction, error))?;
+            let mut append = Append::new(&record, transaction, Manner::Await);
+            match self.0.accumulator.try_append(&mut append) {
+                Ok(receipt) => Ok(receipt),
+                // Boxed, so that the common path moves a small future.
+                Err(obstacle) => Box::pin(self.overcome(obstacle, &mut append, transaction)).await,
+            }
         }
     }
 
@@ -146,20 +151,45 @@ impl Producer {
     pub(crate) fn append_now<R: Receipt, K: Serializer, V: Serializer>(
         &self,
         record: &ProducerRecord<'_, K, V>,
+        transaction: TransactionId,
         manner: Manner,
     ) -> Result<R> {
         let mut scratch = Default::default();
-        let record = record.serialize(&mut scratch)?;
-        let mut append =
-            Append::new(&record, record.timestamp.unwrap_or_else(wall_clock::now_ms), manner);
-        let accumulator = &self.0.accumulator;
-        accumulator.try_append(&mut append).or_else(|obstacle| {
-            if manner == Manner::NeverWait {
-                return Err(accumulator.give_up(&append, obstacle));
-            }
-            self.check_may_wait()?;
-            pollster::block_on(accumulator.wait_and_append(&mut append, obstacle))
+        let record =
+            record.serialize(&mut scratch).map_err(|error| self.refuse(transaction, error))?;
+        let mut append = Append::new(&record, transaction, manner);
+        self.0.accumulator.try_append(&mut append).or_else(|obstacle| match manner {
+            Manner::NeverWait => Err(self.0.accumulator.give_up(&append, obstacle)),
+            _ => pollster::block_on(self.overcome(obstacle, &mut append, transaction)),
         })
+    }
+
+    async fn overcome<R: Receipt>(
+        &self,
+        obstacle: Obstacle,
+        append: &mut Append<'_>,
+        transaction: TransactionId,
+    ) -> Result<R> {
+        let wait = async {
+            self.check_may_wait()?;
+            self.0.accumulator.wait_and_append(append, obstacle).await
+        };
+        wait.await.map_err(|error| self.refuse(transaction, error))
+    }
+
+    /// A transaction must not commit without a record that it was meant to have.
+    #[cold]
+    pub(crate) fn refuse(&self, transaction: TransactionId, error: Error) -> Error {
+        if transaction != TransactionId::NONE {
+            // If the sender has ended, nothing commits.
+            let _ =
+                self.0.accumulator.command(Command::Fail { id: transaction, cause: error.clone() });
+        }
+        error
+    }
+
+    pub(crate) fn accumulator(&self) -> &RecordAccumulator {
+        &self.0.accumulator
     }
 
     /// The number of partitions of a topic. Waits for its metadata, as a send would.
@@ -210,7 +240,12 @@ impl Producer {
         self.0.accumulator.progress()
     }
 
-    fn check_may_wait(&self) -> Result<()> {
+    /// A snapshot of the producer's counters. Keeping them costs nothing for each record.
+    pub fn metrics(&self) -> Metrics {
+        self.0.accumulator.metrics()
+    }
+
+    pub(crate) fn check_may_wait(&self) -> Result<()> {
         if self.0.thread.is_current() {
             let message =
                 "the failure callback cannot wait for the producer, whose thread it runs on";

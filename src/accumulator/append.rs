@@ -5,6 +5,7 @@ use std::task::Poll;
 
 use super::RecordAccumulator;
 use super::batch::{Extent, MAX_DELTAS_LEN, OpenBatch};
+use super::command::{TransactionId, transaction_has_ended};
 use super::delivery::Receipt;
 use super::inbox::{Notice, Signal};
 use super::topic::{PartitionSlot, Tail, Topic};
@@ -12,6 +13,7 @@ use super::waits::{Caller, Ticket, Turn, Waits, no_such_partition};
 use crate::error::{Error, ErrorKind, Result, place};
 use crate::partitioner::Placement;
 use crate::record::{SerializedRecord, check_topic_name};
+use crate::wall_clock;
 use crate::wire::batch::HEADER_LEN;
 use crate::wire::record::Payload;
 
@@ -23,6 +25,7 @@ pub(crate) struct Append<'a> {
     record: &'a SerializedRecord<'a>,
     payload: Payload<'a>,
     timestamp: i64,
+    transaction: TransactionId,
     /// Kept, so that a partitioner runs once a send.
     placement: Option<Placement>,
     manner: Manner,
@@ -45,9 +48,14 @@ pub(crate) enum Obstacle {
 
 impl<'a> Append<'a> {
     #[inline(always)]
-    pub fn new(record: &'a SerializedRecord<'a>, timestamp: i64, manner: Manner) -> Self {
+    pub fn new(
+        record: &'a SerializedRecord<'a>,
+        transaction: TransactionId,
+        manner: Manner,
+    ) -> Self {
+        let timestamp = record.timestamp.unwrap_or_else(wall_clock::now_ms);
         let payload = Payload::new(record.key, record.value, &record.headers);
-        Self { record, payload, timestamp, placement: None, manner }
+        Self { record, payload, timestamp, transaction, placement: None, manner }
     }
 
     fn caller(&self) -> Caller {
@@ -66,7 +74,7 @@ impl<'a> Append<'a> {
 impl Tail {
     #[inline(always)]
     fn append<R: Receipt>(&mut self, append: &Append<'_>) -> Option<R> {
-        let open = self.open.as_mut()?;
+        let open = self.open.as_mut().filter(|open| open.transaction == append.transaction)?;
         let len = open.extent.append(
             &mut open.buffer.bytes[..open.end],
             &append.payload,
@@ -164,6 +172,9 @@ impl RecordAccumulator {
         loop {
             let slot = topic.slot(partition);
             let mut tail = slot.tail.lock();
+            if tail.open.as_ref().is_some_and(|open| open.transaction != append.transaction) {
+                return Err(Obstacle::Refused(transaction_has_ended()));
+            }
             if !is_sticky || tail.sticky_len <= 2 * limit {
                 if let Some(receipt) = tail.append(append) {
                     return Ok(receipt);
@@ -175,7 +186,7 @@ impl RecordAccumulator {
                     || tail.sticky_len == 0
                     || tail.sticky_len + len + MAX_DELTAS_LEN <= limit
                 {
-                    self.open_batch(slot, &mut tail, len, limit)?;
+                    self.open_batch(slot, &mut tail, append, limit)?;
                     return Ok(tail
                         .append(append)
                         .expect("a new batch has room for its first record"));
@@ -211,7 +222,8 @@ impl RecordAccumulator {
             return Ok(true);
         }
         if let Some((id, batch)) = tail.seal() {
-            self.inbox.post(Notice::Filled { id, partition: slot.id, batch });
+            // A sender that ends seals every open batch before it stops reading notices.
+            let _ = self.inbox.post(Notice::Filled { id, partition: slot.id, batch });
         }
         Ok(false)
     }
@@ -220,16 +232,23 @@ impl RecordAccumulator {
         &self,
         slot: &PartitionSlot,
         tail: &mut Tail,
-        len: usize,
+        append: &Append<'_>,
         limit: usize,
     ) -> Result<(), Obstacle> {
+        let (len, transaction) = (append.payload.len_alone(), append.transaction);
         let end =
             tail.last_len.max(len).max(MIN_BUFFER_LEN).next_power_of_two().min(limit).max(len);
         let buffer = self.budget.take(end).ok_or(Obstacle::Memory)?;
-        match self.inbox.open_batch(slot.id, &self.clock, self.settings.linger) {
+        match self.inbox.open_batch(slot.id, transaction, &self.clock, self.settings.linger) {
             Ok((id, completion)) => {
-                tail.open =
-                    Some(OpenBatch { id, completion, extent: Extent::default(), buffer, end });
+                tail.open = Some(OpenBatch {
+                    id,
+                    transaction,
+                    completion,
+                    extent: Extent::default(),
+                    buffer,
+                    end,
+                });
                 Ok(())
             }
             Err(closed) => {
@@ -301,6 +320,7 @@ impl RecordAccumulator {
             return Err(error);
         }
         self.check(append)?;
+        self.inbox.check_admits(append.transaction)?;
         let (record, caller) = (append.record, append.caller());
         self.in_turn(caller, record.topic, record.partition, |topic| {
             self.attempt(topic, topic.partition_count(), append, true)

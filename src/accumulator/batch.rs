@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::budget::{Budget, Buffer};
+use super::command::TransactionId;
 use super::delivery::Completion;
 use crate::wire::batch::{BatchHeader, HEADER_LEN};
 use crate::wire::compression::{Compression, Compressor, decompress};
@@ -55,6 +56,7 @@ impl Extent {
 #[derive(Debug)]
 pub(crate) struct OpenBatch {
     pub id: BatchId,
+    pub transaction: TransactionId,
     pub completion: Arc<Completion>,
     pub extent: Extent,
     pub buffer: Buffer,

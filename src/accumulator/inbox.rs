@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::Clock;
 use super::batch::{BatchId, SealedBatch};
+use super::command::{Command, TransactionId, transaction_has_ended};
 use super::delivery::Completion;
 use super::topic::PartitionId;
 use crate::error::{Error, Result};
@@ -18,6 +19,7 @@ pub(crate) enum Notice {
     Filled { id: BatchId, partition: PartitionId, batch: SealedBatch },
     Flush(Arc<Promise<()>>),
     Close { timeout: Option<Duration> },
+    Command(Command),
     Signal(Signal),
 }
 
@@ -43,12 +45,24 @@ struct State {
     next_batch: BatchId,
     /// Why no more batches can be opened.
     closed: Option<Error>,
+    /// The transaction that batches can be opened for, unless there is a reason against it.
+    transaction: (TransactionId, Option<Error>),
     /// Set once the sender reads no more notices.
     abandoned: bool,
     /// Whether a notice cannot wait for the sender's next deadline.
     urgent: bool,
     waker: Option<Waker>,
     asleep_until: Option<Instant>,
+}
+
+impl State {
+    fn check_admits(&self, transaction: TransactionId) -> Result<()> {
+        match (&self.closed, &self.transaction) {
+            (Some(reason), _) => Err(reason.clone()),
+            (None, (open, _)) if *open != transaction => Err(transaction_has_ended()),
+            (None, (_, reason)) => reason.clone().map_or(Ok(()), Err),
+        }
+    }
 }
 
 impl Inbox {
@@ -58,14 +72,13 @@ impl Inbox {
     pub(super) fn open_batch(
         &self,
         partition: PartitionId,
+        transaction: TransactionId,
         clock: &Clock,
         linger: Duration,
     ) -> Result<(BatchId, Arc<Completion>)> {
         let completion = Arc::<Completion>::default();
         let mut state = self.0.lock();
-        if let Some(error) = &state.closed {
-            return Err(error.clone());
-        }
+        state.check_admits(transaction)?;
         let (id, at) = (state.next_batch, clock());
         state.next_batch.0 += 1;
         state.urgent |=
@@ -80,10 +93,10 @@ impl Inbox {
     }
 
     /// Adds a notice, unless the sender has ended. Call [`Self::wake`] afterwards.
-    pub(super) fn post(&self, notice: Notice) -> bool {
+    pub(super) fn post(&self, notice: Notice) -> Result<()> {
         let mut state = self.0.lock();
         if state.abandoned {
-            return false;
+            return Err(state.closed.clone().unwrap_or_else(Error::closed));
         }
         let bit = if let Notice::Signal(signal) = notice { 1 << signal as u8 } else { 0 };
         if state.signals & bit == 0 {
@@ -91,11 +104,12 @@ impl Inbox {
         }
         state.signals |= bit;
         state.urgent = true;
-        true
+        Ok(())
     }
 
     pub(super) fn signal(&self, signal: Signal) {
-        self.post(Notice::Signal(signal));
+        // If the sender has ended, so has every wait.
+        let _ = self.post(Notice::Signal(signal));
         self.wake();
     }
 
@@ -108,6 +122,23 @@ impl Inbox {
 
     pub(super) fn close(&self, reason: &Error) {
         self.0.lock().closed.get_or_insert_with(|| reason.clone());
+    }
+
+    pub(super) fn check_admits(&self, transaction: TransactionId) -> Result<()> {
+        self.0.lock().check_admits(transaction)
+    }
+
+    pub fn admit(&self, transaction: TransactionId) {
+        self.0.lock().transaction = (transaction, None);
+    }
+
+    /// No more batches are opened for `transaction`: because of `doom`, or because it is ending.
+    pub fn stop_admitting(&self, transaction: TransactionId, doom: Option<&Error>) {
+        if let (open, reason @ None) = &mut self.0.lock().transaction
+            && *open == transaction
+        {
+            *reason = Some(doom.cloned().unwrap_or_else(transaction_has_ended));
+        }
     }
 
     /// Moves the notices to the end of `into`.

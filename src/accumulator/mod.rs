@@ -7,6 +7,7 @@
 mod append;
 mod batch;
 mod budget;
+mod command;
 mod delivery;
 mod directory;
 mod inbox;
@@ -19,15 +20,13 @@ mod waits;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-#[cfg(all(test, not(shuttle)))]
-pub(crate) use append::Obstacle;
-pub(crate) use append::{Append, Manner};
+pub(crate) use append::{Append, Manner, Obstacle};
 pub(crate) use batch::{BatchId, SealedBatch};
 pub(crate) use budget::Budget;
+pub(crate) use command::{Command, Milestone, Reply, TransactionId, transaction_has_ended};
 pub use delivery::Delivery;
 pub(crate) use delivery::{Ack, Completion, Receipt, Run};
 pub(crate) use inbox::{Notice, Signal};
-pub use tally::Progress;
 pub(crate) use topic::{PartitionId, PartitionSlot, Topic};
 pub(crate) use waits::{Caller, no_such_partition};
 
@@ -37,6 +36,7 @@ use self::tally::Tally;
 use self::waits::Waits;
 use crate::config::Settings;
 use crate::error::{Error, Result};
+use crate::metrics::{Meter, Metrics, Progress};
 use crate::sync::{Mutex, Promise};
 use crate::wire::batch::HEADER_LEN;
 
@@ -49,6 +49,7 @@ pub(crate) struct RecordAccumulator {
     pub waits: Arc<Waits>,
     pub inbox: Inbox,
     pub tally: Tally,
+    pub meter: Meter,
     topics: Directory,
     clock: Clock,
     rng: Mutex<fastrand::Rng>,
@@ -59,6 +60,7 @@ impl RecordAccumulator {
         let waits = Arc::<Waits>::default();
         Self {
             budget: Budget::new(settings.buffer_memory, waits.clone()),
+            meter: Meter::new(&settings.client_id),
             settings,
             waits,
             inbox: Inbox::default(),
@@ -93,7 +95,7 @@ impl RecordAccumulator {
     /// Ends all lingering, and waits until every record accepted so far has its outcome.
     pub async fn flush(&self) -> Result<()> {
         let flushed = Arc::<Promise<()>>::default();
-        if self.inbox.post(Notice::Flush(flushed.clone())) {
+        if self.inbox.post(Notice::Flush(flushed.clone())).is_ok() {
             self.inbox.wake();
             flushed.wait().await;
         }
@@ -103,7 +105,8 @@ impl RecordAccumulator {
     /// Refuses further sends, and has the sender end once it is done or `timeout` has passed.
     pub fn close(&self, timeout: Option<Duration>) {
         self.refuse_sends(&Error::closed());
-        self.inbox.post(Notice::Close { timeout });
+        // Fails only if the sender has ended already.
+        let _ = self.inbox.post(Notice::Close { timeout });
         self.inbox.wake();
     }
 
@@ -113,6 +116,16 @@ impl RecordAccumulator {
     }
 
     pub fn progress(&self) -> Progress {
-        Progress { buffered_bytes: self.budget.in_use(), ..self.tally.progress() }
+        Progress { buffered_bytes: self.budget.in_use(), ..self.meter.progress() }
+    }
+
+    pub fn metrics(&self) -> Metrics {
+        let mut metrics = self.meter.snapshot();
+        metrics.progress.buffered_bytes = self.budget.in_use();
+        Metrics {
+            buffer_memory: self.settings.buffer_memory,
+            waiting_sends: self.waits.count(),
+            ..metrics
+        }
     }
 }

@@ -14,7 +14,7 @@ use shuttle::future::block_on;
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Runner, thread};
 
-use super::{Append, Delivery, Manner, RecordAccumulator};
+use super::{Append, Delivery, Manner, RecordAccumulator, TransactionId};
 use crate::broker::{Broker, Cluster, Reply};
 use crate::config::{Config, Settings};
 use crate::sender::{Action, Event, Sender};
@@ -111,7 +111,7 @@ async fn send(
 ) -> Result<Delivery> {
     let value = [tag; VALUE_LEN];
     let record = ProducerRecord::new("t").partition(partition).key(None).value(Some(&value[..]));
-    let mut append = Append::new(&record, 0, manner);
+    let mut append = Append::new(&record, TransactionId::NONE, manner);
     match accumulator.try_append(&mut append) {
         Ok(delivery) => Ok(delivery),
         Err(obstacle) => accumulator.wait_and_append(&mut append, obstacle).await,

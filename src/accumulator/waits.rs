@@ -94,6 +94,10 @@ impl Waits {
         self.contended.load(Acquire)
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.state.lock().waiters.len()
+    }
+
     /// Whether a send may use room that an open batch already has, though others are in line.
     ///
     /// It may while the line is moving, if it overtakes no send of its own caller. Otherwise
@@ -259,11 +263,18 @@ impl Waits {
     pub(super) fn close(&self, reason: &Error) {
         self.update(|state| {
             state.closed.get_or_insert_with(|| reason.clone());
-            while let Some((&ticket, _)) = state.waiters.first_key_value() {
-                state.fail(ticket, reason.clone());
-            }
             state.wanted.clear();
         });
+        self.fail_all(reason);
+    }
+
+    /// Returns whether any send has yet to hear that its wait has failed.
+    pub fn fail_all(&self, reason: &Error) -> bool {
+        self.update(|state| {
+            let tickets: Vec<_> = state.waiters.keys().copied().collect();
+            tickets.iter().for_each(|&ticket| state.fail(ticket, reason.clone()));
+            !state.failed.is_empty()
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
-use std::thread::{self, JoinHandle, ThreadId};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -22,12 +22,13 @@ use crate::wire::Frame;
 /// How long a broker gets, at the end, to read batches that it will never acknowledge.
 const FAREWELL: Duration = Duration::from_secs(2);
 
+/// The default is no thread at all, for simulations, which run the sender themselves.
+#[derive(Default)]
 pub(crate) struct SenderThread {
     /// Kept with the first metadata, or the first failure to get it.
     pub started: Arc<Promise<Result<()>>>,
     /// Kept once every record has its outcome and every socket is closed.
     pub ended: Arc<Promise<()>>,
-    id: ThreadId,
     handle: Option<JoinHandle<()>>,
 }
 
@@ -52,12 +53,12 @@ impl SenderThread {
             .name("franker-sender".to_owned())
             .spawn(body)
             .map_err(cannot_start)?;
-        Ok(Self { started, ended, id: handle.thread().id(), handle: Some(handle) })
+        Ok(Self { started, ended, handle: Some(handle) })
     }
 
     /// Whether the caller is on this thread, as the failure callback is, and so must not wait for it.
     pub fn is_current(&self) -> bool {
-        thread::current().id() == self.id
+        self.handle.as_ref().is_some_and(|handle| handle.thread().id() == thread::current().id())
     }
 
     pub fn join(&mut self) {

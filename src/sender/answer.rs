@@ -11,6 +11,7 @@ use super::verdict::{Reaction, Verdict};
 use super::{Sender, backoff};
 use crate::accumulator::{Ack, PartitionId};
 use crate::error::{Error, ErrorKind};
+use crate::metrics::Fact;
 use crate::wire::messages::{PartitionProduceResponse, ProduceRequest, ProduceResponse};
 use crate::wire::{ErrorCode, Uuid};
 
@@ -87,7 +88,7 @@ impl Sender {
             partition.end_offset = partition.end_offset.max(ack.skip(batch.records()).offset);
             self.ledger.write(batch, ack);
         }
-        self.advance(attempt.partition);
+        self.advance(attempt.partition, now);
     }
 
     pub(super) fn on_no_answer(
@@ -100,11 +101,14 @@ impl Sender {
         let id = attempt.partition;
         self.want_refresh();
         self.note_trouble(id, cause);
+        if let Some(transaction) = &mut self.transaction {
+            transaction.has_stray_request |= maybe_written;
+        }
         // A request that never left was no attempt, so it uses up no retry.
         if self.land(attempt, maybe_written) == Some(0) && maybe_written {
             self.retry_head(id, self.settings().retries, cause.clone(), now);
         }
-        self.advance(id);
+        self.advance(id, now);
     }
 
     fn on_answer(
@@ -120,7 +124,7 @@ impl Sender {
         }
         let Verdict { reaction, maybe_written } = Verdict::of(code);
         let cause = Error::broker(code, answer.error_message.as_deref());
-        tracing::debug!("{}: {cause}", self.partitions[id.0].place());
+        self.accumulator.meter.note(Fact::Refused(code));
         match reaction {
             Reaction::Fatal => drop(self.fatal.get_or_insert(cause.clone())),
             Reaction::RefreshAndRetry => self.want_refresh(),
@@ -141,7 +145,7 @@ impl Sender {
         {
             partition.set_leader(Some(hint.leader_id), hint.leader_epoch);
         }
-        self.advance(id);
+        self.advance(id, now);
     }
 
     fn react(
@@ -185,11 +189,29 @@ impl Sender {
                 .fail_head(id, cause.context(format_args!("gave up after {retries} retries")));
         }
         head.failed_attempts += 1;
+        let attempt = head.failed_attempts;
+        self.accumulator.meter.note(Fact::Retried);
+        // One retry is routine, as when a leader moves. Several in a row need an operator.
+        if attempt >= 4 && attempt.is_power_of_two() {
+            tracing::warn!(
+                topic = &*partition.topic.name,
+                partition = partition.index,
+                attempt,
+                "still retrying: {cause}"
+            );
+        } else {
+            tracing::debug!(
+                topic = &*partition.topic.name,
+                partition = partition.index,
+                attempt,
+                "retrying: {cause}"
+            );
+        }
         let at = now
             + backoff::jittered(
                 settings.retry_backoff,
                 settings.retry_backoff_max,
-                head.failed_attempts,
+                attempt,
                 &mut self.rng,
             );
         partition.retry_at = Some(at);
@@ -247,7 +269,14 @@ impl Sender {
     fn split_oversized_head(&mut self, id: PartitionId, now: Instant) {
         let partition = &self.partitions[id.0];
         let (topic, half) = (&partition.topic, partition.batches[0].content.extent.len / 2);
-        topic.set_batch_limit(topic.batch_limit().min(half));
+        if half < topic.batch_limit() {
+            tracing::info!(
+                topic = &*topic.name,
+                batch_size = half,
+                "the topic's max.message.bytes is below batch.size, so batches are split"
+            );
+            topic.set_batch_limit(half);
+        }
         self.metadata.topic(&topic.name).batch_limit_until =
             Some(now + self.accumulator.settings.metadata_max_age);
         self.split(id, 0);
@@ -306,12 +335,25 @@ impl Sender {
     }
 
     /// Moves a partition on after any change to its queue.
-    pub(super) fn advance(&mut self, id: PartitionId) {
+    pub(super) fn advance(&mut self, id: PartitionId, now: Instant) {
+        let partition = &self.partitions[id.0];
+        if partition.sequence.broken
+            && partition.sequence.has_gap_in(self.producer)
+            && self.is_in_transaction(id)
+        {
+            // Only the coordinator can give a new epoch, and only between transactions.
+            let failures = self.accumulator.tally.failures();
+            self.doom(
+                failures.map_or_else(
+                    || partition.why_broken().context(partition.place()),
+                    |it| it.first_cause,
+                ),
+                now,
+            );
+        }
         let partition = &mut self.partitions[id.0];
         for batch in partition.unstamp_if_broken() {
-            let cause = partition.trouble.clone();
-            let cause = cause
-                .unwrap_or_else(|| Error::broker(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, None));
+            let cause = partition.why_broken();
             let what = "an attempt went unanswered, and another could write the records twice";
             self.ledger.fail(partition, batch, cause.context(what));
         }

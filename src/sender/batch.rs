@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::sequence::Stamp;
 use crate::accumulator::{BatchId, Budget, SealedBatch};
 use crate::wire::Records;
+use crate::wire::batch::BatchHeader;
 use crate::wire::compression::Compressor;
 
 /// Names a batch, or a piece of one. A partition's batches are in the order of their keys.
@@ -59,8 +60,11 @@ impl ProducerBatch {
     }
 
     /// A header for the present stamp, and the shared body.
-    pub fn encode(&self) -> Records {
+    pub fn encode(&self, is_transactional: bool) -> Records {
         let mut header = self.content.header();
+        if is_transactional {
+            header.attributes |= BatchHeader::TRANSACTIONAL;
+        }
         if let Some(stamp) = self.stamp {
             stamp.write_to(&mut header);
         }

@@ -119,6 +119,7 @@ impl Sender {
             self.discover(now);
         }
         if self.settings().idempotence
+            && !self.settings().is_transactional()
             && self.producer.is_none()
             && !self.control.producer_id.in_flight
         {
@@ -193,10 +194,10 @@ impl Sender {
     pub(super) fn on_producer_id(&mut self, response: InitProducerIdResponse, now: Instant) {
         let ask_another =
             self.control.producer_id.answered(now, &self.accumulator.settings, &mut self.rng);
-        let InitProducerIdResponse { error_code, producer_id: id, producer_epoch: epoch, .. } =
-            response;
-        if error_code == ErrorCode::NONE && id >= 0 && epoch >= 0 {
-            self.producer = Some(ProducerEpoch { id, epoch });
+        let InitProducerIdResponse { error_code, producer_id, producer_epoch, .. } = response;
+        self.producer = ProducerEpoch::new(producer_id, producer_epoch)
+            .filter(|_| error_code == ErrorCode::NONE);
+        if self.producer.is_some() {
             self.control.producer_id_trouble = None;
             return self.list_all();
         }

@@ -1,7 +1,7 @@
 //! The ends that come without an answer: the delivery deadline, a close that runs out of time, and
 //! a fatal error. Each names the last real cause.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Sender;
 use super::link::Peer;
@@ -27,7 +27,7 @@ impl Sender {
             let batch = partition.remove(0);
             partition.stop_overlapping();
             self.ledger.fail(partition, batch, cause);
-            self.advance(id);
+            self.advance(id, now);
         }
     }
 
@@ -53,6 +53,7 @@ impl Sender {
         };
         (leader.and_then(of_link))
             .or_else(|| self.control.producer_id_trouble.clone())
+            .or_else(|| self.coordination.trouble.clone().filter(|_| !partition.is_registered))
             .or_else(throttled)
             .or_else(|| partition.trouble.clone())
             .or_else(|| of_link(Peer::Control))
@@ -64,6 +65,17 @@ impl Sender {
             Some((_, id, _)) => self.trouble(id, now),
             None => self.links.get(&Peer::Control)?.trouble.clone(),
         }
+    }
+
+    /// Whether closing has nothing more to wait for, or no more time.
+    pub(super) fn is_closed(&mut self, now: Instant) -> bool {
+        if self.is_closing && self.ledger.oldest().is_none() {
+            // Only the end of a transaction is left, which has no deadline of its own.
+            let wait =
+                if self.transaction.is_some() { self.settings().max_block } else { Duration::ZERO };
+            self.close_at = self.close_at.into_iter().chain([now + wait]).min();
+        }
+        self.close_at.is_some_and(|at| now >= at)
     }
 
     pub(super) fn end_for_close(&mut self, now: Instant) {
@@ -78,6 +90,11 @@ impl Sender {
 
     /// Ends the sender: every pending record fails with `cause`, and so does every later send.
     pub fn abort(&mut self, cause: Error, now: Instant) {
+        let cause = if self.settings().is_transactional() {
+            self.explain_fencing(cause, now)
+        } else {
+            cause
+        };
         let cause = cause.context("the producer has stopped").fatal();
         tracing::error!("{cause}");
         self.accumulator.refuse_sends(&cause);
@@ -105,6 +122,7 @@ impl Sender {
 
     fn finish(&mut self, cause: &Error) {
         self.ledger.write_off(cause);
+        self.abandon_transaction(cause);
         self.started.keep(Err(cause.clone()));
         self.actions.clear();
         self.is_done = true;

@@ -7,6 +7,7 @@ use super::batch::{BatchKey, ProducerBatch};
 use super::partition::Open;
 use super::{Action, Sender};
 use crate::accumulator::{BatchId, Budget, Notice, PartitionId, SealedBatch, Signal};
+use crate::metrics::Fact;
 use crate::wire::compression::{Compression, Compressor};
 
 /// Below this, handing a batch to another thread costs more than compressing it.
@@ -31,6 +32,9 @@ impl CompressionJob {
 impl Sender {
     pub(super) fn read_notices(&mut self, now: Instant) {
         self.accumulator.inbox.take(&mut self.notices);
+        if !self.notices.is_empty() {
+            self.accumulator.meter.note(Fact::Buffered(self.accumulator.budget.in_use()));
+        }
         while let Some(notice) = self.notices.pop_front() {
             match notice {
                 Notice::Opened { id, partition: partition_id, at, completion } => {
@@ -39,6 +43,7 @@ impl Sender {
                     let partition = &mut self.partitions[partition_id.0];
                     partition.open = Some(Open { id, is_due: false });
                     self.metadata.topic(&partition.topic.name).mark_used(now);
+                    self.join_transaction(partition_id);
                 }
                 Notice::Filled { id, partition, batch } => self.enqueue(partition, id, batch),
                 Notice::Flush(flushed) => {
@@ -49,8 +54,11 @@ impl Sender {
                     let deadline = timeout.and_then(|timeout| now.checked_add(timeout));
                     self.close_at = self.close_at.into_iter().chain(deadline).min();
                     self.is_closing = true;
+                    // Left open, it would stall `read_committed` consumers until it timed out.
+                    self.end_transaction(false, now);
                     self.end_lingering();
                 }
+                Notice::Command(command) => self.on_command(command, now),
                 Notice::Signal(Signal::Starved) => self.end_lingering(),
                 Notice::Signal(Signal::TopicWanted) => self.control.discovery.want_at_once(),
                 Notice::Signal(Signal::Waiting) => {}

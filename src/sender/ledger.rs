@@ -10,9 +10,11 @@ use super::batch::ProducerBatch;
 use super::partition::Partition;
 use crate::accumulator::{Ack, BatchId, Completion, PartitionId, RecordAccumulator, Run};
 use crate::config::FailureCallback;
-use crate::error::{Error, Outcome};
+use crate::error::{Error, ErrorKind, Outcome};
+use crate::metrics::Fact;
 use crate::record::ProducerRecord;
 use crate::sync::Promise;
+use crate::wire::batch::HEADER_LEN;
 
 pub(super) struct Ledger {
     accumulator: Arc<RecordAccumulator>,
@@ -69,7 +71,13 @@ impl Ledger {
     }
 
     pub fn write(&mut self, batch: ProducerBatch, ack: Ack) {
-        self.accumulator.tally.add_written(batch.records());
+        let (wire_len, uncompressed_len) =
+            (batch.content.wire_len(), HEADER_LEN + batch.content.extent.len);
+        self.accumulator.meter.note(Fact::Written {
+            records: batch.records(),
+            wire_len,
+            uncompressed_len,
+        });
         for (position, indexes) in batch.runs(0..batch.records()) {
             self.entry(batch.origin).add(Run { indexes, result: Ok(ack.skip(position)) });
         }
@@ -93,18 +101,19 @@ impl Ledger {
         let failed: Vec<_> =
             failed.into_iter().map(|(run, cause)| (run, cause.context(&place))).collect();
         for (positions, error) in &failed {
-            self.accumulator.tally.add_failed(positions.len() as u32, error);
+            self.count_failed(positions.len() as u32, error);
             for (_, indexes) in batch.runs(positions.clone()) {
                 self.entry(batch.origin).add(Run { indexes, result: Err(error.clone()) });
             }
         }
         match (&self.accumulator.settings.on_failure, failed.first()) {
             (Some(callback), _) => hand_back(callback, partition, &batch, &failed),
-            (None, Some((_, error))) => {
+            // An abort has its own report, however many batches it discards.
+            (None, Some((_, error))) if error.kind() != ErrorKind::TransactionAborted => {
                 let records: usize = failed.iter().map(|(positions, _)| positions.len()).sum();
                 tracing::error!(records, outcome = ?error.outcome(), "records failed: {error}");
             }
-            (None, None) => {}
+            (None, _) => {}
         }
         let origin = batch.origin;
         drop(batch);
@@ -118,9 +127,14 @@ impl Ledger {
             let entry = self.entry(id);
             let unsettled = std::mem::take(&mut entry.unsettled);
             entry.runs = vec![Run { indexes: 0..u32::MAX, result: Err(error.clone()) }];
-            self.accumulator.tally.add_failed(unsettled, &error);
+            self.count_failed(unsettled, &error);
             self.complete_if_settled(id);
         }
+    }
+
+    fn count_failed(&self, records: u32, error: &Error) {
+        self.accumulator.tally.add_failed(records, error);
+        self.accumulator.meter.note(Fact::Failed { records, outcome: error.outcome() });
     }
 
     fn entry(&mut self, id: BatchId) -> &mut Entry {
@@ -133,6 +147,7 @@ impl Ledger {
         }
         let Entry { completion, mut runs, .. } = self.entries.remove(&id).expect("just seen");
         runs.sort_unstable_by_key(|run| run.indexes.start);
+        self.accumulator.meter.note(Fact::Buffered(self.accumulator.budget.in_use()));
         completion.keep(runs);
 
         let oldest = self.oldest().map(|(id, ..)| id);

@@ -10,6 +10,7 @@ use crate::accumulator::PartitionId;
 use crate::address::Address;
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind};
+use crate::metrics::Fact;
 use crate::wire::messages::ApiVersionsResponse;
 use crate::wire::{ErrorCode, Request, encode_request};
 
@@ -21,6 +22,8 @@ pub(crate) enum Peer {
     /// Any broker, for metadata. It has its own connection, so that it never queues behind batches.
     Control,
     Node(i32),
+    /// A node, for the requests of transactions, which must not queue behind batches either.
+    Coordinator(i32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,11 +66,13 @@ pub(super) struct Session {
     /// When the oldest request's time began, or the connection fell idle.
     waiting_since: Instant,
     throttled_until: Instant,
+    was_throttled: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct InFlight {
     ordinal: u64,
+    sent_at: Instant,
     pub version: i16,
     pub purpose: Purpose,
 }
@@ -76,6 +81,7 @@ pub(super) struct InFlight {
 pub(super) enum Purpose {
     Metadata(Lookup, Vec<Box<str>>),
     ProducerId,
+    Coordination,
     Produce(Vec<Attempt>),
 }
 
@@ -111,7 +117,7 @@ impl Link {
             Peer::Control => {
                 backoff::doubling(CONTROL_TIMEOUT.min(limit), limit, self.failures + 1)
             }
-            Peer::Node(_) => limit,
+            Peer::Node(_) | Peer::Coordinator(_) => limit,
         }
     }
 
@@ -161,7 +167,7 @@ impl Sender {
             Peer::Control => {
                 (self.metadata.control_addresses(serial, &self.accumulator.settings), None)
             }
-            Peer::Node(node) => match self.metadata.nodes.get(&node) {
+            Peer::Node(node) | Peer::Coordinator(node) => match self.metadata.nodes.get(&node) {
                 Some(address) => {
                     (vec![address.clone()], self.metadata.cluster_id.clone().zip(Some(node)))
                 }
@@ -193,9 +199,10 @@ impl Sender {
         versions: ApiVersionsResponse,
         now: Instant,
     ) {
-        let link = self.link(id.peer);
+        let link = self.links.entry(id.peer).or_default();
         if link.serial == id.serial && matches!(link.state, State::Connecting) {
             tracing::debug!(peer = ?id.peer, %address, "connected");
+            self.coordination.note_features(&versions);
             let in_flight = VecDeque::new();
             link.trouble = None;
             link.state = State::Up(Session {
@@ -205,6 +212,7 @@ impl Sender {
                 sent: 0,
                 waiting_since: now,
                 throttled_until: now,
+                was_throttled: false,
             });
         }
     }
@@ -232,7 +240,7 @@ impl Sender {
         if session.in_flight.is_empty() {
             session.waiting_since = now;
         }
-        let in_flight = InFlight { ordinal: session.sent, version, purpose };
+        let in_flight = InFlight { ordinal: session.sent, sent_at: now, version, purpose };
         let correlation_id = in_flight.correlation_id();
         session.in_flight.push_back(in_flight);
         session.sent += 1;
@@ -254,11 +262,19 @@ impl Sender {
     ) -> Option<Purpose> {
         let session = self.session(id)?;
         session.waiting_since = now;
-        if let Ok(throttle_ms @ 1..) = u64::try_from(throttle_ms) {
-            tracing::debug!(broker = %session.address, throttle_ms, "throttled by a quota");
-            session.throttled_until = now + Duration::from_millis(throttle_ms);
+        let throttle = Duration::from_millis(throttle_ms.try_into().unwrap_or(0));
+        if !throttle.is_zero() && !std::mem::replace(&mut session.was_throttled, true) {
+            tracing::warn!(broker = %session.address, throttle_ms, "a quota has the broker throttle this client");
         }
+        session.throttled_until = session.throttled_until.max(now + throttle);
         let request = session.in_flight.pop_front()?;
+        if let Peer::Node(node) = id.peer {
+            self.accumulator.meter.note(Fact::Answered {
+                node,
+                latency: now - request.sent_at,
+                throttle,
+            });
+        }
         self.link(id.peer).failures = 0;
         Some(request.purpose)
     }
@@ -320,6 +336,7 @@ impl Sender {
             tracing::warn!("{cause}");
         }
         link.trouble = Some(cause.clone());
+        self.accumulator.meter.note(Fact::ConnectionFailed);
 
         if id.peer == Peer::Control {
             self.started.keep(Err(cause.clone()));
@@ -327,6 +344,10 @@ impl Sender {
             if let ErrorKind::Authentication | ErrorKind::Tls = cause.kind() {
                 self.refuse_waits(&cause, now);
             }
+        }
+        if let Peer::Coordinator(_) = id.peer {
+            self.coordination.nodes.clear();
+            self.coordination.trouble = Some(cause.clone());
         }
         if cause.code() == Some(ErrorCode::REBOOTSTRAP_REQUIRED) {
             self.rebootstrap();

@@ -7,6 +7,8 @@ mod answer;
 mod backoff;
 mod batch;
 mod control;
+mod coordinator;
+mod coordinator_answer;
 mod expiry;
 mod intake;
 mod ledger;
@@ -15,6 +17,7 @@ mod metadata;
 mod partition;
 mod produce;
 mod sequence;
+mod transaction;
 mod verdict;
 
 use std::cmp::Reverse;
@@ -29,11 +32,13 @@ pub(crate) use self::link::{ConnectionId, Peer};
 
 use self::batch::BatchKey;
 use self::control::Control;
+use self::coordinator::Coordination;
 use self::ledger::Ledger;
 use self::link::{Link, Purpose};
 use self::metadata::Metadata;
 use self::partition::Partition;
 use self::sequence::ProducerEpoch;
+use self::transaction::{Transaction, Waiter};
 use crate::accumulator::{BatchId, Notice, PartitionId, RecordAccumulator};
 use crate::address::{Address, Target};
 use crate::config::{Acks, Settings};
@@ -119,6 +124,10 @@ pub(crate) struct Sender {
     lingering: VecDeque<(BatchId, PartitionId, Instant)>,
     retry_timers: BinaryHeap<Reverse<(Instant, PartitionId)>>,
 
+    transaction: Option<Transaction>,
+    coordination: Coordination,
+    waiters: Vec<Waiter>,
+
     compressor: Compressor,
     uncompressed: VecDeque<(PartitionId, BatchKey)>,
     compression_jobs: usize,
@@ -148,6 +157,9 @@ impl Sender {
             ledger: Ledger::new(accumulator.clone()),
             lingering: VecDeque::new(),
             retry_timers: BinaryHeap::new(),
+            transaction: None,
+            coordination: Coordination::new(accumulator.settings.is_transactional()),
+            waiters: Vec::new(),
             compressor: accumulator.settings.compressor(),
             uncompressed: VecDeque::new(),
             compression_jobs: 0,
@@ -204,15 +216,16 @@ impl Sender {
     pub fn poll(&mut self, now: Instant) -> Option<Instant> {
         self.read_notices(now);
         self.run_timers(now);
-        if self.is_closing
-            && (self.ledger.oldest().is_none() || self.close_at.is_some_and(|at| now >= at))
-        {
-            self.end_for_close(now);
-            return None;
-        }
         if self.fatal.is_none() {
             if std::mem::take(&mut self.wants_other_control) {
                 self.hang_up(Peer::Control);
+            }
+            self.discard_if_doomed(now);
+            self.send_coordinator_request(now);
+            self.answer_waiters(now);
+            if self.is_closed(now) {
+                self.end_for_close(now);
+                return None;
             }
             self.send_produce_requests(now);
             self.send_control_requests(now);
@@ -248,6 +261,8 @@ impl Sender {
             self.control.deadline(now),
             self.metadata.stale_at,
             self.close_at,
+            self.coordination.retry_at.filter(|&at| at > now),
+            self.waiters.iter().filter_map(|waiter| waiter.deadline).min(),
         ];
         let links =
             self.links.iter().map(|(&peer, link)| link.deadline(peer, now, self.settings()));
@@ -286,6 +301,9 @@ impl Sender {
                     self.on_lookup_answered(lookup, is_settled, now);
                 }
             }
+            Purpose::Coordination => {
+                self.on_coordinator_response(id, content, version, correlation_id, now)?
+            }
             Purpose::ProducerId => {
                 let response =
                     decode_response::<InitProducerIdRequest>(content, version, correlation_id)?;
@@ -311,6 +329,7 @@ impl Sender {
             }
             Purpose::Metadata(lookup, _) => self.control.schedule(lookup).lost(),
             Purpose::ProducerId => self.control.producer_id.lost(),
+            Purpose::Coordination => self.on_step_lost(maybe_received, cause, now),
         }
     }
 }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::batch::{BatchKey, ProducerBatch};
 use super::link::ConnectionId;
 use super::sequence::{ProducerEpoch, Sequence};
-use crate::accumulator::{BatchId, PartitionSlot, Topic};
+use crate::accumulator::{BatchId, PartitionSlot, Topic, TransactionId};
 use crate::error::{Error, place};
-use crate::wire::Uuid;
+use crate::wire::{ErrorCode, Uuid};
 
 /// A broker recognises a duplicate only among a producer's last five batches.
 const MAX_BATCHES_IN_FLIGHT: usize = 5;
@@ -31,6 +31,9 @@ pub(super) struct Partition {
     /// Attempts that have no answer yet, those of expired batches included.
     pub in_flight: usize,
     pub sequence: Sequence,
+    /// The last transaction that had a batch here, and whether its coordinator knows.
+    pub transaction: TransactionId,
+    pub is_registered: bool,
     /// Where the leader last showed that it knows our sequence.
     ///
     /// Only then may batches overlap. A broker that does not know a producer accepts any sequence,
@@ -65,6 +68,8 @@ impl Partition {
             open: None,
             in_flight: 0,
             sequence: Sequence::default(),
+            transaction: TransactionId::NONE,
+            is_registered: true,
             proof: None,
             last_ack: None,
             end_offset: None,
@@ -116,7 +121,7 @@ impl Partition {
     /// Without proof, one batch is in flight at a time. That also keeps a new leader waiting until
     /// the requests to the old one have ended.
     pub fn next_position(&mut self, connection: ConnectionId, now: Instant) -> Option<usize> {
-        if self.retry_at.is_some_and(|at| now < at) {
+        if !self.is_registered || self.retry_at.is_some_and(|at| now < at) {
             return None;
         }
         if self.in_flight == 0 {
@@ -183,6 +188,12 @@ impl Partition {
 
     pub fn is_silent_for(&self, time: Duration, now: Instant) -> bool {
         self.last_ack.is_none_or(|at| now > at + time)
+    }
+
+    pub fn why_broken(&self) -> Error {
+        self.trouble
+            .clone()
+            .unwrap_or_else(|| Error::broker(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, None))
     }
 
     pub fn stop_overlapping(&mut self) {

@@ -160,13 +160,18 @@ impl Sender {
         if attempts.iter().any(|attempt| attempt.topic_id == Uuid::NONE) {
             version = version.min(ProduceRequest::LAST_WITH_TOPIC_NAMES);
         }
+        let is_transactional = self.settings().is_transactional();
+        if is_transactional {
+            version = version.min(self.coordination.cap(ProduceRequest::LAST_FOR_V1));
+            self.start_transaction(now);
+        }
         let name = |attempt: &Attempt| &*self.partitions[attempt.partition.0].topic.name;
         let partition_data = |attempt: &Attempt| {
             let partition = &self.partitions[attempt.partition.0];
             let position = partition.position(attempt.key).expect("the batch was just drained");
             PartitionProduceData {
                 index: partition.index as i32,
-                records: partition.batches[position].encode(),
+                records: partition.batches[position].encode(is_transactional),
             }
         };
         attempts.sort_by_key(name);
@@ -177,7 +182,7 @@ impl Sender {
                 partition_data: attempts.iter().map(partition_data).collect(),
             });
         let request = ProduceRequest {
-            transactional_id: None,
+            transactional_id: is_transactional.then(|| self.settings().transactional_id.clone()),
             acks: self.settings().acks as i16,
             // Shorter than our own limit, so that the broker's reason arrives before we hang up.
             timeout_ms: (self.settings().request_timeout * 3 / 4).as_millis().max(1) as i32,

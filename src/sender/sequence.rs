@@ -13,6 +13,11 @@ pub(super) struct ProducerEpoch {
 }
 
 impl ProducerEpoch {
+    /// `None` for the -1 that brokers send in place of one.
+    pub fn new(id: i64, epoch: i16) -> Option<Self> {
+        (id >= 0 && epoch >= 0).then_some(Self { id, epoch })
+    }
+
     /// The next epoch; `None` if they are used up, and a new id is needed.
     fn bumped(self) -> Option<Self> {
         self.epoch.checked_add(1).map(|epoch| Self { epoch, ..self })
@@ -54,11 +59,18 @@ pub(super) struct Sequence {
 }
 
 impl Sequence {
+    /// Whether the count cannot go on in this epoch, given that no stamped batch is outstanding.
+    pub fn has_gap_in(&self, producer: Option<ProducerEpoch>) -> bool {
+        self.producer == producer && (self.broken || self.acknowledged != self.next)
+    }
+
     /// Prepares to stamp, when no stamped batch is outstanding: closes a gap if there is one, and
     /// catches up with the producer's epoch. Returns whether the count starts again.
+    ///
+    /// A transaction never meets a gap here: that dooms it, and its coordinator gives the next epoch.
     pub fn realign(&mut self, producer: &mut Option<ProducerEpoch>) -> bool {
-        let has_gap = self.broken || self.acknowledged != self.next;
-        if has_gap && self.producer == *producer {
+        let has_gap = self.has_gap_in(*producer);
+        if has_gap {
             *producer = producer.and_then(ProducerEpoch::bumped);
         }
         let restarts = self.producer != *producer || has_gap;

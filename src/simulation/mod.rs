@@ -21,7 +21,7 @@ use franker_checker::{Checker, Held, Id, Waivers};
 use self::network::Socket;
 use self::scenario::{Scenario, TOPICS, Weather};
 use self::workload::{Accepted, Client};
-use crate::accumulator::{Append, Manner, Obstacle, RecordAccumulator};
+use crate::accumulator::{Append, Manner, Obstacle, RecordAccumulator, TransactionId};
 use crate::address::Address;
 use crate::broker::{Broker, Cluster};
 use crate::config::Settings;
@@ -188,8 +188,10 @@ impl World {
         if self.scenario.starts_near_sequence_wrap {
             for topic in TOPICS {
                 let record = crate::ProducerRecord::new(topic).key(None).value(None);
-                self.accumulator
-                    .give_up(&Append::new(&record, 0, Manner::NeverWait), Obstacle::Metadata);
+                self.accumulator.give_up(
+                    &Append::new(&record, TransactionId::NONE, Manner::NeverWait),
+                    Obstacle::Metadata,
+                );
             }
             self.run_for(Duration::from_millis(200));
             self.sender.start_sequences_at((1 << 31) - self.rng.u64(1..40));

@@ -9,7 +9,7 @@ use franker_checker::{Fate, Id};
 
 use super::scenario::{TOPICS, Weather, pick};
 use super::{Flag, Step, World};
-use crate::accumulator::{Append, Manner, RecordAccumulator};
+use crate::accumulator::{Append, Manner, RecordAccumulator, TransactionId};
 use crate::{Acks, Delivery, Error, ErrorKind, Outcome, ProducerRecord, RecordMetadata, Result};
 
 type Pending<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
@@ -65,9 +65,10 @@ async fn send(
     manner: Manner,
 ) -> Result<Delivery> {
     let value = draft.id.to_value(draft.len);
-    let record = ProducerRecord::new(draft.topic).partition(draft.partition);
+    let record =
+        ProducerRecord::new(draft.topic).partition(draft.partition).timestamp(draft.timestamp);
     let record = record.key(draft.key.as_ref().map(|key| &key[..])).value(Some(&value[..]));
-    let mut append = Append::new(&record, draft.timestamp, manner);
+    let mut append = Append::new(&record, TransactionId::NONE, manner);
     match accumulator.try_append(&mut append) {
         Ok(delivery) => Ok(delivery),
         Err(obstacle) if manner == Manner::NeverWait => Err(accumulator.give_up(&append, obstacle)),

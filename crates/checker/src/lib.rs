@@ -56,6 +56,17 @@ pub enum Fate {
     Unknown,
 }
 
+/// What the producer said became of a transaction. The log must be read as `read_committed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// All its records must be visible.
+    Committed,
+    /// None may be.
+    Aborted,
+    /// All or none must be.
+    Unknown,
+}
+
 /// What the producer does not promise in this run. By default it promises everything.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Waivers {
@@ -97,6 +108,10 @@ pub enum Violation {
     Reordered(Id, Id),
     #[error("record {0} was reported as {1:?}, but is not there")]
     Lost(Id, Fate),
+    #[error("a transaction was committed although its record {0} had failed")]
+    CommittedWithout(Id),
+    #[error("of one transaction, record {0} is visible and record {1} is not")]
+    Torn(Id, Id),
     #[error("the closed producer still has {0:?}")]
     Leak(Held),
 }
@@ -124,6 +139,8 @@ pub struct Checker {
     waivers: Waivers,
     /// By sender, then by number.
     entries: Vec<Vec<Entry>>,
+    /// The records of each transaction whose ending is unknown.
+    in_doubt: Vec<Vec<Id>>,
     /// For each topic, the last number by partition and sender.
     last_seen: HashMap<String, HashMap<(i32, u32), u32>>,
 }
@@ -145,6 +162,23 @@ impl Checker {
     /// Notes a record's outcome. Every number up to a sender's last must get one.
     pub fn report(&mut self, id: Id, fate: Fate) -> Result<(), Violation> {
         self.entry(id).fate.replace(fate).map_or(Ok(()), |_| Err(Violation::TwoOutcomes(id)))
+    }
+
+    /// Notes a transaction's ending, and each of its records with the outcome of its own send.
+    pub fn report_transaction(
+        &mut self,
+        records: &[(Id, Fate)],
+        ending: Ending,
+    ) -> Result<(), Violation> {
+        if ending == Ending::Unknown {
+            self.in_doubt.push(records.iter().map(|&(id, _)| id).collect());
+        }
+        records.iter().try_for_each(|&(id, fate)| match (ending, fate) {
+            (Ending::Committed, Fate::Written { .. }) => self.report(id, fate),
+            (Ending::Committed, _) => Err(Violation::CommittedWithout(id)),
+            (Ending::Aborted, _) => self.report(id, Fate::NotWritten),
+            (Ending::Unknown, _) => self.report(id, Fate::Unknown),
+        })
     }
 
     /// Notes that the test itself took this record out of the log.
@@ -189,6 +223,16 @@ impl Checker {
 
     /// Checks that nothing written is missing, once the whole log has been read.
     pub fn finish(self, held: Held) -> Result<Summary, Violation> {
+        for ids in &self.in_doubt {
+            let find = |is_seen| {
+                ids.iter().find(|id| {
+                    self.entries[id.sender as usize][id.number as usize].is_seen == is_seen
+                })
+            };
+            if let (Some(&visible), Some(&missing)) = (find(true), find(false)) {
+                return Err(Violation::Torn(visible, missing));
+            }
+        }
         let mut summary = Summary::default();
         for (entries, sender) in self.entries.iter().zip(0..) {
             for (entry, number) in entries.iter().zip(0..) {

@@ -12,6 +12,10 @@ const fn at(offset: i64) -> Fate {
 fn judge(fates: &[Fate], log: &[u32]) -> Result<Summary, Violation> {
     let mut checker = Checker::default();
     fates.iter().zip(0..).try_for_each(|(&fate, number)| checker.report(id(number), fate))?;
+    read_and_finish(checker, log)
+}
+
+fn read_and_finish(mut checker: Checker, log: &[u32]) -> Result<Summary, Violation> {
     log.iter()
         .zip(0..)
         .try_for_each(|(&number, offset)| checker.read("t", 0, offset, &id(number).to_value(9)))?;
@@ -48,4 +52,27 @@ fn every_record_needs_exactly_one_outcome() {
 fn anything_still_held_is_a_leak() {
     let held = Held { sockets: 1, ..Held::default() };
     assert_eq!(Checker::default().finish(held), Err(Violation::Leak(held)));
+}
+
+#[test]
+fn a_transaction_must_be_wholly_visible_or_wholly_absent_as_reported() {
+    let judge = |second, ending, log: &[u32]| {
+        let mut checker = Checker::default();
+        checker.report_transaction(&[(id(0), at(0)), (id(1), second)], ending)?;
+        read_and_finish(checker, log).map(drop)
+    };
+    assert_eq!(judge(at(1), Ending::Committed, &[0, 1]), Ok(()));
+    assert_eq!(judge(at(1), Ending::Aborted, &[]), Ok(()));
+    assert_eq!(
+        judge(at(1), Ending::Unknown, &[]).and(judge(at(1), Ending::Unknown, &[0, 1])),
+        Ok(())
+    );
+
+    assert_eq!(judge(at(1), Ending::Committed, &[0]), Err(Violation::Lost(id(1), at(1))));
+    assert_eq!(judge(at(1), Ending::Aborted, &[0]), Err(Violation::Phantom(id(0))));
+    assert_eq!(judge(at(1), Ending::Unknown, &[0]), Err(Violation::Torn(id(0), id(1))));
+    assert_eq!(
+        judge(Fate::NotWritten, Ending::Committed, &[0]),
+        Err(Violation::CommittedWithout(id(1)))
+    );
 }

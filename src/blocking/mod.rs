@@ -12,12 +12,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod transaction;
+
 use std::time::Duration;
 
 use pollster::block_on;
 
-use crate::accumulator::Manner;
-use crate::{Config, Delivery, Failures, ProducerRecord, Progress, Result, Serializer};
+pub use self::transaction::{Transaction, TransactionHandle, TransactionalProducer};
+use crate::accumulator::{Manner, TransactionId};
+use crate::{Config, Delivery, Failures, Metrics, ProducerRecord, Progress, Result, Serializer};
 
 /// [`crate::Producer`], with methods that block the calling thread. It needs no runtime.
 ///
@@ -42,7 +45,7 @@ impl Producer {
         &self,
         record: ProducerRecord<'_, K, V>,
     ) -> Result<Delivery> {
-        self.0.append_now(&record, Manner::Block)
+        self.0.append_now(&record, TransactionId::NONE, Manner::Block)
     }
 
     /// See [`crate::Producer::enqueue`].
@@ -51,7 +54,7 @@ impl Producer {
         &self,
         record: ProducerRecord<'_, K, V>,
     ) -> Result<()> {
-        self.0.append_now(&record, Manner::Block)
+        self.0.append_now(&record, TransactionId::NONE, Manner::Block)
     }
 
     /// See [`crate::Producer::try_send`].
@@ -95,6 +98,11 @@ impl Producer {
     /// See [`crate::Producer::clear_failures`].
     pub fn clear_failures(&self) -> Option<Failures> {
         self.0.clear_failures()
+    }
+
+    /// See [`crate::Producer::metrics`].
+    pub fn metrics(&self) -> Metrics {
+        self.0.metrics()
     }
 
     /// See [`crate::Producer::progress`].
