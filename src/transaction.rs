@@ -241,6 +241,13 @@ impl TransactionHandle {
         self.producer.append_now(record, self.id, Manner::Block)
     }
 
+    /// Waits until every record so far has its outcome, and fails if any has failed.
+    ///
+    /// The commit does this too. Flushing first keeps the choice to abort open meanwhile.
+    pub async fn flush(&self) -> Result<()> {
+        self.producer.flush().await
+    }
+
     /// Makes a consumer group's offsets part of the transaction: they are committed if and only
     /// if its records are. Waits until the group's coordinator has them, for up to `max.block.ms`.
     pub async fn send_offsets(&self, offsets: GroupOffsets) -> Result<()> {

@@ -110,6 +110,11 @@ impl TransactionHandle {
         self.0.append_blocking(&record)
     }
 
+    /// See [`crate::TransactionHandle::flush`].
+    pub fn flush(&self) -> Result<()> {
+        block_on(self.0.flush())
+    }
+
     /// See [`crate::TransactionHandle::send_offsets`].
     pub fn send_offsets(&self, offsets: GroupOffsets) -> Result<()> {
         block_on(self.0.send_offsets(offsets))

@@ -10,7 +10,9 @@ use super::scenario::{TOPICS, Weather, millis, pick};
 use crate::address::Address;
 use crate::broker::Reply;
 use crate::wire::messages::*;
-use crate::wire::{ErrorCode, Frame, Request, RequestHeader, decode_response, encode_response};
+use crate::wire::{
+    ErrorCode, Frame, Request, RequestHeader, decode_response, encode_request, encode_response,
+};
 
 /// How a node deals with a request.
 pub enum Treatment {
@@ -46,18 +48,34 @@ pub enum Fault {
     LimitBatches,
     Truncate,
     RecreateTopic,
+    RefuseEnd,
+    MoveCoordinator,
+    SwitchProtocol,
+    ExpireTransactions,
+    Usurp,
 }
 
 use Fault::*;
 
-const CLUSTER_FAULTS: [Fault; 7] =
-    [MoveLeader, StopOrStartNode, MovePort, AddPartition, LimitBatches, Truncate, RecreateTopic];
+const CLUSTER_FAULTS: [Fault; 11] = [
+    MoveLeader,
+    StopOrStartNode,
+    MovePort,
+    AddPartition,
+    LimitBatches,
+    Truncate,
+    RecreateTopic,
+    MoveCoordinator,
+    SwitchProtocol,
+    ExpireTransactions,
+    Usurp,
+];
 
 impl World {
     fn allows(&self, fault: Fault) -> bool {
         let needs = match fault {
             Truncate | RecreateTopic => Weather::Destructive,
-            RefuseForGood | FailUnknowably => Weather::Stormy,
+            RefuseForGood | FailUnknowably | ExpireTransactions | Usurp => Weather::Stormy,
             _ => Weather::Rough,
         };
         self.is_faulty
@@ -82,7 +100,7 @@ impl World {
     }
 
     pub(super) fn ask(&mut self, node: i32, request: Bytes) -> Option<Frame> {
-        match self.cluster.handle(node, request, 0) {
+        match self.cluster.handle(node, request, (self.now - self.start).as_millis() as i64) {
             Reply::Answer(frame) => Some(frame),
             _ => None,
         }
@@ -96,6 +114,13 @@ impl World {
         let is_produce = header.api_key == ProduceRequest::API.key;
         if is_produce {
             self.maybe_refuse();
+        } else if header.api_key == EndTxnRequest::API.key && self.strikes(RefuseEnd) {
+            let codes = [
+                ErrorCode::COORDINATOR_LOAD_IN_PROGRESS,
+                ErrorCode::NOT_COORDINATOR,
+                ErrorCode::UNKNOWN_SERVER_ERROR,
+            ];
+            self.cluster.fail_next_end_txn(1, pick(&mut self.rng, &codes));
         }
         let throttle = if is_produce && self.strikes(Throttle) {
             millis(&mut self.rng, &[20, 700])
@@ -110,6 +135,7 @@ impl World {
             key if key == MetadataRequest::API.key => {
                 edit::<MetadataRequest>(&header, answer, |it| self.edit_metadata(it))
             }
+            _ if self.scenario.transaction_version.is_some() => answer.content(),
             _ => edit::<InitProducerIdRequest>(&header, answer, |it| self.edit_producer_id(it)),
         };
         if self.scenario.weather == Weather::Babbling && self.rng.u8(..4) == 0 {
@@ -212,6 +238,22 @@ impl World {
         match fault {
             // Refused if that node is stopped.
             MoveLeader => drop(self.cluster.move_leader(topic, partition as i32, node)),
+            MoveCoordinator => drop(self.cluster.move_coordinator(node)),
+            SwitchProtocol if !self.scenario.is_kafka_2_4 => {
+                self.cluster.set_transaction_version(self.rng.i16(1..=2)).unwrap()
+            }
+            // These two end the run, so they are rare.
+            ExpireTransactions if self.rng.u8(..5) == 0 => self.cluster.expire_transactions(),
+            Usurp if self.scenario.transaction_version.is_some() && self.rng.u8(..5) == 0 => {
+                let transactional_id = Some(self.scenario.config.transactional_id.clone());
+                let request = InitProducerIdRequest {
+                    transactional_id,
+                    transaction_timeout_ms: 1000,
+                    ..Default::default()
+                };
+                self.ask(node, encode_request(&request, 2, 0, "").content());
+            }
+            SwitchProtocol | ExpireTransactions | Usurp => {}
             StopOrStartNode => self.stop_or_start(node),
             MovePort => self.move_port(node),
             AddPartition => self.cluster.add_partitions(topic, 1).unwrap(),

@@ -7,6 +7,7 @@ mod faults;
 mod network;
 mod scenario;
 mod tests;
+mod transactions;
 mod workload;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +21,7 @@ use franker_checker::{Checker, Held, Id, Waivers};
 
 use self::network::Socket;
 use self::scenario::{Scenario, TOPICS, Weather};
+use self::transactions::Story;
 use self::workload::{Accepted, Client};
 use crate::accumulator::{Append, Manner, Obstacle, RecordAccumulator, TransactionId};
 use crate::address::Address;
@@ -28,6 +30,7 @@ use crate::config::Settings;
 use crate::sender::{CompressionJob, ConnectionId, Event, MAX_COMPRESSION_JOBS, Sender};
 use crate::wire::compression::Compressor;
 use crate::wire::messages::MetadataResponse;
+use crate::{Producer, TransactionalProducer};
 
 /// No phase of a run needs nearly so many; a sender that spins does.
 const MAX_STEPS: u32 = 300_000;
@@ -74,6 +77,7 @@ impl Wake for Flag {
 struct World {
     scenario: Scenario,
     rng: fastrand::Rng,
+    start: Instant,
     now: Instant,
     clock: Arc<Mutex<Instant>>,
     agenda: BTreeMap<(Instant, u64), Step>,
@@ -95,6 +99,11 @@ struct World {
     past_metadata: Vec<MetadataResponse>,
 
     clients: Vec<Client>,
+    /// Here between transactions, and in their futures meanwhile.
+    transactional_producer: Option<TransactionalProducer>,
+    stories: Vec<Story>,
+    /// Whether it has met a fatal error.
+    is_stopped: bool,
     accepted: Vec<Accepted>,
     failed: Vec<Id>,
     handed_back: mpsc::Receiver<Id>,
@@ -123,10 +132,12 @@ fn simulate(seed: u64) -> Run {
         world.heal_and_demand_progress();
         world.close(None);
     }
+    world.report_transactions();
     world.check_callbacks();
     if world.scenario.weather != Weather::Babbling {
         world.check_log();
     }
+    world.accumulator.tally.clear_failures();
     Run { digest: world.digest.finish(), seen: world.seen }
 }
 
@@ -136,6 +147,11 @@ impl World {
         let mut cluster =
             Cluster::new(Broker::builder().nodes(scenario.nodes).auto_create_topics(false))
                 .unwrap();
+        cluster.set_transaction_version(scenario.transaction_version.unwrap_or(2)).unwrap();
+        if scenario.starts_near_last_epoch {
+            cluster.set_epochs_left(3);
+        }
+        cluster.set_marker_delay(rng.u32(..10));
         if scenario.is_kafka_2_4 {
             cluster.act_like_kafka_2_4();
         }
@@ -155,12 +171,21 @@ impl World {
         let accumulator =
             Arc::new(RecordAccumulator::new(settings.clone(), read_clock, rng.fork()));
         Self {
+            start: now,
             now,
             clock,
             agenda: BTreeMap::new(),
             scheduled: 0,
             is_faulty: false,
             is_healed: false,
+            transactional_producer: settings.is_transactional().then(|| {
+                TransactionalProducer::new(Producer::from_parts(
+                    accumulator.clone(),
+                    Default::default(),
+                ))
+            }),
+            stories: Vec::new(),
+            is_stopped: false,
             sender: Sender::new(accumulator.clone(), rng.fork()),
             accumulator,
             sender_woken: Arc::default(),
@@ -216,7 +241,7 @@ impl World {
         self.run_until(Self::is_quiet);
         // Long enough for backoffs to pass, and for a topic that shrank unseen to be noticed.
         self.run_for(self.accumulator.settings.metadata_max_age + Duration::from_secs(40));
-        if self.rng.u8(..4) == 0 {
+        if self.rng.u8(..4) == 0 && self.scenario.transaction_version.is_none() {
             self.fall_silent_for_a_day();
         }
         self.is_healed = true;
@@ -256,6 +281,15 @@ impl World {
             .for_each(|id| self.close_socket(id));
         self.heal();
         self.run_until(|world| world.agenda.is_empty());
+        if !self.is_stopped && timeout.is_none() {
+            self.tell_cluster_the_time(Duration::from_secs(1));
+            assert!(
+                !self.cluster.has_open_transaction() || self.scenario.weather > Weather::Calm,
+                "close left a transaction open"
+            );
+        }
+        self.cluster.expire_transactions();
+        self.tell_cluster_the_time(Duration::from_secs(2));
         assert!(self.is_quiet(), "a send or a record was left hanging");
     }
 
@@ -282,7 +316,9 @@ impl World {
             order: is_destructive,
         });
         for topic in TOPICS {
-            self.note_stamps(topic);
+            if self.scenario.transaction_version.is_none() {
+                self.note_stamps(topic);
+            }
             for record in self.cluster.records(topic).unwrap() {
                 let read = self.checker.read(
                     topic,
@@ -297,7 +333,9 @@ impl World {
         let summary = std::mem::take(&mut self.checker)
             .finish(held)
             .unwrap_or_else(|violation| panic!("{violation}"));
-        assert_eq!((summary.written, summary.unknown), (progress.written, progress.unknown));
+        if self.scenario.transaction_version.is_none() {
+            assert_eq!((summary.written, summary.unknown), (progress.written, progress.unknown));
+        }
     }
 
     fn note_stamps(&mut self, topic: &str) {
@@ -314,6 +352,12 @@ impl World {
             };
             self.seen.insert(what.to_owned());
         }
+    }
+
+    /// Any request does that, and makes it write the markers that are due.
+    fn tell_cluster_the_time(&mut self, ahead: Duration) {
+        self.now += ahead;
+        self.versions_of(1);
     }
 
     fn is_quiet(&self) -> bool {

@@ -10,7 +10,7 @@ use super::{Step, World};
 use crate::address::Target;
 use crate::error::Error;
 use crate::sender::{Action, ConnectionId, Event};
-use crate::wire::messages::ApiVersionsRequest;
+use crate::wire::messages::{ApiVersionsRequest, ApiVersionsResponse};
 use crate::wire::{Frame, decode_response, encode_request};
 
 pub struct Socket {
@@ -69,13 +69,27 @@ impl World {
             return self
                 .schedule(delay, Step::Deliver(Event::Disconnected { id, cause, begun: 0 }));
         };
-        let request = encode_request(&ApiVersionsRequest::default(), 0, 0, "").content();
-        let answer = self.ask(node, request).expect("a running node answers").content();
-        let versions = decode_response::<ApiVersionsRequest>(answer, 0, 0).unwrap();
+        let versions = self.versions_of(node);
         let (unwritten, unhandled, replies) = Default::default();
         self.sockets
             .insert(id, Socket { node, is_open: true, unwritten, begun: 0, unhandled, replies });
         self.reply(id, Event::Connected { id, address, versions });
+    }
+
+    pub(super) fn versions_of(&mut self, node: i32) -> ApiVersionsResponse {
+        let request = encode_request(
+            &ApiVersionsRequest {
+                client_software_name: "a".into(),
+                client_software_version: "1".into(),
+                ..Default::default()
+            },
+            3,
+            0,
+            "",
+        )
+        .content();
+        let answer = self.ask(node, request).expect("a running node answers").content();
+        decode_response::<ApiVersionsRequest>(answer, 3, 0).unwrap()
     }
 
     pub(super) fn close_socket(&mut self, id: ConnectionId) {

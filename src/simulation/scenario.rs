@@ -29,6 +29,8 @@ pub struct Scenario {
     pub nodes: i32,
     pub partitions: i32,
     pub is_kafka_2_4: bool,
+    /// The level of `transaction.version`, if the producer is transactional.
+    pub transaction_version: Option<i16>,
     pub senders: u32,
     pub records_per_sender: u32,
     pub max_value_len: usize,
@@ -59,17 +61,28 @@ impl Scenario {
         let weather =
             pick(rng, &[Calm, Rough, Rough, Rough, Stormy, Stormy, Stormy, Destructive, Babbling]);
         let (nodes, is_kafka_2_4) = (rng.i32(1..=3), rng.u8(..5) == 0);
+        // A lost or babbled acknowledgement says nothing true about a transaction.
+        let is_transactional = weather < Destructive && rng.u8(..3) == 0;
+        let mut config = config(weather, nodes, rng);
+        if is_transactional {
+            config = config
+                .acks(Acks::All)
+                .transactional_id("simulated")
+                .transaction_timeout(Duration::from_secs(900));
+        }
         Self {
             weather,
-            config: config(weather, nodes, rng),
+            config,
+            transaction_version: is_transactional
+                .then(|| if is_kafka_2_4 { 1 } else { rng.i16(1..=2) }),
             nodes,
             partitions: rng.i32(1..=4),
             is_kafka_2_4,
-            senders: rng.u32(1..=3),
+            senders: if is_transactional { 1 } else { rng.u32(1..=3) },
             records_per_sender: rng.u32(20..250),
             max_value_len: pick(rng, &[10, 100, 900]),
             max_pause: millis(rng, &[0, 1, 10, 100]),
-            poison_rate: pick(rng, &[0.0, 0.02, 0.3]),
+            poison_rate: pick(rng, &[0.0, 0.02, if is_transactional { 0.0 } else { 0.3 }]),
             fault_rate: if weather == Calm { 0.0 } else { pick(rng, &[0.02, 0.1, 0.3]) },
             fault_kinds: rng.u64(..) & if rng.bool() { rng.u64(..) } else { u64::MAX },
             // Kafka 2.4 takes no first sequence but 0.

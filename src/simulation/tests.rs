@@ -4,7 +4,7 @@ use std::ops::Range;
 use super::scenario::Scenario;
 use super::simulate;
 
-const DEFAULT_SEEDS: Range<u64> = 0..400;
+const DEFAULT_SEEDS: Range<u64> = 0..600;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return DEFAULT_SEEDS };
@@ -52,6 +52,9 @@ fn every_record_gets_one_true_outcome_under_any_seed() {
         "UNKNOWN_PRODUCER_ID",
         "UNKNOWN_TOPIC_ID",
         "MESSAGE_TOO_LARGE",
+        "transaction Committed: None",
+        "transaction Aborted: Some(TransactionAborted)",
+        "transaction Aborted: Some(Fenced)",
     ] {
         assert!(seen.contains(case), "no seed reached {case}, only {seen:#?}");
     }

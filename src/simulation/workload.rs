@@ -8,9 +8,13 @@ use std::time::{Duration, Instant};
 use franker_checker::{Fate, Id};
 
 use super::scenario::{TOPICS, Weather, pick};
+use super::transactions::Story;
 use super::{Flag, Step, World};
 use crate::accumulator::{Append, Manner, RecordAccumulator, TransactionId};
-use crate::{Acks, Delivery, Error, ErrorKind, Outcome, ProducerRecord, RecordMetadata, Result};
+use crate::{
+    Acks, Delivery, Error, ErrorKind, Outcome, ProducerRecord, RecordMetadata, Result,
+    TransactionalProducer,
+};
 
 type Pending<T> = Pin<Box<dyn Future<Output = Result<T>>>>;
 
@@ -33,18 +37,19 @@ enum Doing {
         since: Instant,
         future: Pending<()>,
     },
+    Transact(Pin<Box<dyn Future<Output = (TransactionalProducer, Story)>>>),
 }
 
 #[derive(Clone)]
-struct Draft {
-    id: Id,
-    topic: &'static str,
-    partition: Option<i32>,
-    key: Option<[u8; 1]>,
-    timestamp: i64,
-    len: usize,
+pub struct Draft {
+    pub id: Id,
+    pub topic: &'static str,
+    pub partition: Option<i32>,
+    pub key: Option<[u8; 1]>,
+    pub timestamp: i64,
+    pub len: usize,
     /// Whether nothing in this run gives it a reason to fail.
-    must_succeed: bool,
+    pub must_succeed: bool,
 }
 
 pub struct Accepted {
@@ -84,7 +89,7 @@ impl World {
         }
     }
 
-    fn draft(&mut self, index: usize) -> Draft {
+    pub(super) fn draft(&mut self, index: usize) -> Draft {
         let client = &mut self.clients[index];
         let id = Id { sender: index as u32, number: client.next_number };
         client.next_number += 1;
@@ -112,11 +117,16 @@ impl World {
     }
 
     pub(super) fn act(&mut self, index: usize) {
-        if self.clients[index].left_to_send == 0 {
+        if self.is_stopped {
+            self.clients[index].left_to_send = 0;
+        }
+        if self.clients[index].left_to_send == 0 || self.clients[index].doing.is_some() {
             return;
         }
         let (accumulator, since) = (self.accumulator.clone(), self.now);
-        let doing = if self.rng.u8(..40) == 0 {
+        let doing = if let Some(producer) = self.transactional_producer.take() {
+            Doing::Transact(Box::pin(self.plan_transaction().run(producer)))
+        } else if self.rng.u8(..40) == 0 {
             Doing::Flush { since, future: Box::pin(async move { accumulator.flush().await }) }
         } else {
             let draft = self.draft(index);
@@ -178,6 +188,11 @@ impl World {
                         Poll::Ready(result) => self.on_flushed(since, result),
                     }
                 }
+                Some(Doing::Transact(mut future)) => match flag.poll(|cx| future.as_mut().poll(cx))
+                {
+                    Poll::Pending => self.clients[index].doing = Some(Doing::Transact(future)),
+                    Poll::Ready((producer, story)) => self.on_transacted(producer, story),
+                },
                 None => continue,
             }
             if self.clients[index].doing.is_none() {

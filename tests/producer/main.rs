@@ -7,6 +7,7 @@ mod failures;
 mod partitioning;
 mod records;
 mod retries;
+mod transactions;
 
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
