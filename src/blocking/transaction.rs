@@ -119,6 +119,11 @@ impl TransactionHandle {
     pub fn send_offsets(&self, offsets: GroupOffsets) -> Result<()> {
         block_on(self.0.send_offsets(offsets))
     }
+
+    /// See [`crate::TransactionHandle::progress`].
+    pub fn progress(&self) -> Progress {
+        self.0.progress()
+    }
 }
 
 impl From<crate::TransactionHandle> for TransactionHandle {

@@ -62,8 +62,8 @@ impl Settings {
 }
 
 impl Config {
-    fn is_set(&self, key: &str) -> bool {
-        debug_assert!(self.get(key).is_some(), "no setting is called {key}");
+    /// Whether a setting, named as in [`Config::get`], was set rather than left at its default.
+    pub fn is_set(&self, key: &str) -> bool {
         self.explicit.contains(key)
     }
 

@@ -3,10 +3,11 @@
 use std::thread;
 
 use anyhow::{Context, Result};
-use franker::{ErrorKind, Producer};
+use franker::ErrorKind;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Source;
+use super::gate::Gate;
 use super::outlet::{Outlet, Template};
 use crate::console;
 
@@ -32,12 +33,12 @@ pub(super) struct Link {
 }
 
 impl Feeder {
-    pub fn spawn(mut source: impl Source, producer: Producer, template: Template) -> Result<Self> {
+    pub fn spawn(mut source: impl Source, gate: Gate, template: Template) -> Result<Self> {
         let (stage, seen_stage) = watch::channel(Stage::Sending);
         let (questions, seen_questions) = mpsc::unbounded_channel();
         let link = Link { stage, questions };
         let feed = move || {
-            let result = source.feed(&mut Outlet::new(producer.into(), &template, &link));
+            let result = source.feed(&mut Outlet::new(gate, &template, &link));
             link.stage.send_replace(match result {
                 Ok(()) => Stage::Done,
                 Err(error) => stop_at(source.position(), &error),
@@ -56,6 +57,11 @@ impl Feeder {
         }
     }
 
+    /// Whether the source has sent its last record.
+    pub fn is_done(&self) -> bool {
+        matches!(*self.stage.borrow(), Stage::Done)
+    }
+
     /// The first position that was not sent, unless all were. The producer must be closed.
     pub async fn unsent(mut self) -> Result<Option<String>> {
         let stage = self.stage.wait_for(|stage| !matches!(stage, Stage::Sending)).await;
@@ -67,8 +73,9 @@ impl Feeder {
 }
 
 fn stop_at(position: String, error: &anyhow::Error) -> Stage {
-    // A closed producer is not news: the load closed it, and says why.
-    if error.downcast_ref().map(franker::Error::kind) != Some(ErrorKind::Closed) {
+    // The end of the producer or of its transaction is not news: the load says why it came.
+    let kind = error.downcast_ref().map(franker::Error::kind);
+    if !matches!(kind, Some(ErrorKind::Closed | ErrorKind::TransactionAborted)) {
         console::error(format_args!("{position}: {error:#}"));
     }
     Stage::Before(position)

@@ -3,6 +3,7 @@
 mod args;
 mod embedded;
 mod feeder;
+mod gate;
 mod outlet;
 mod report;
 mod run;

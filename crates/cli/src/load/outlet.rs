@@ -1,8 +1,9 @@
 //! Where a source puts its records.
 
-use franker::{Header, ProducerRecord, blocking};
+use franker::{Header, ProducerRecord};
 
 use super::feeder::Link;
+use super::gate::Gate;
 
 pub type OwnedHeader = (String, Option<Vec<u8>>);
 
@@ -24,7 +25,7 @@ impl Template {
 }
 
 pub struct Outlet<'a> {
-    producer: blocking::Producer,
+    gate: Gate,
     template: &'a Template,
     headers: Vec<Header<'a>>,
     /// Always empty. It keeps its memory for joining a record's own headers to `headers`.
@@ -33,16 +34,12 @@ pub struct Outlet<'a> {
 }
 
 impl<'a> Outlet<'a> {
-    pub(super) fn new(
-        producer: blocking::Producer,
-        template: &'a Template,
-        link: &'a Link,
-    ) -> Self {
+    pub(super) fn new(gate: Gate, template: &'a Template, link: &'a Link) -> Self {
         let headers = template.headers.iter().map(|(name, value)| match value {
             Some(value) => Header::new(name, value),
             None => Header::null(name),
         });
-        Self { producer, template, headers: headers.collect(), spare: Vec::new(), link }
+        Self { gate, template, headers: headers.collect(), spare: Vec::new(), link }
     }
 
     /// The value of `-k`.
@@ -61,11 +58,11 @@ impl<'a> Outlet<'a> {
         let Template { topic, partition, .. } = self.template;
         let record = ProducerRecord::new(topic).partition(*partition).key(key).value(value);
         match (own_headers, &self.headers[..]) {
-            (only, []) | ([], only) => self.producer.enqueue(record.headers(only)),
+            (only, []) | ([], only) => self.gate.enqueue(record.headers(only)),
             (own, fixed) => {
                 let mut all: Vec<Header<'_>> = std::mem::take(&mut self.spare);
                 all.extend(own.iter().chain(fixed));
-                let result = self.producer.enqueue(record.headers(&all));
+                let result = self.gate.enqueue(record.headers(&all));
                 // Collecting in place keeps the memory, and sheds the lifetime.
                 self.spare = all.into_iter().map_while(|_| None).collect();
                 result

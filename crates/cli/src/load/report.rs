@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
-use franker::{Producer, Progress};
+use franker::Progress;
 
 use super::Outlook;
+use super::gate::Gate;
 use crate::console;
 use crate::signals::Signal;
 
@@ -20,11 +21,22 @@ pub(super) struct Report {
     pub failure: Option<franker::Error>,
     /// The first position that was not sent.
     pub unsent: Option<String>,
+    pub ending: Option<Ending>,
+}
+
+/// How a load's transaction ended.
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Committed,
+    Aborted,
+    Unknown,
 }
 
 impl Report {
     pub fn status(&self) -> ExitCode {
         match self {
+            // A signal that came too late must not make a script load everything again.
+            Self { ending: Some(Ending::Committed), .. } => ExitCode::SUCCESS,
             Self { signal: Some(signal), .. } => signal.status().into(),
             Self { failure: None, unsent: None, .. } => ExitCode::SUCCESS,
             _ => ExitCode::FAILURE,
@@ -45,22 +57,22 @@ impl Meter {
     }
 
     /// Keeps a progress line on the terminal until `work` is done.
-    pub async fn show_progress<T>(&self, producer: &Producer, work: impl Future<Output = T>) -> T {
+    pub async fn show_progress<T>(&self, gate: &Gate, work: impl Future<Output = T>) -> T {
         let is_shown = io::stderr().is_terminal() && !self.outlook.is_typed;
         let result = tokio::select! {
             result = work => result,
-            never = self.redraw(producer), if is_shown => match never {},
+            never = self.redraw(gate), if is_shown => match never {},
         };
         console::progress(String::new());
         result
     }
 
-    async fn redraw(&self, producer: &Producer) -> std::convert::Infallible {
+    async fn redraw(&self, gate: &Gate) -> std::convert::Infallible {
         let mut written_before = 0;
         loop {
             let since = Instant::now();
             tokio::time::sleep(REDRAW_PAUSE).await;
-            let progress = producer.progress();
+            let progress = gate.progress();
             let share = self.outlook.records.map_or(String::new(), |total| {
                 format!("{}%: ", progress.written * 100 / total.max(1))
             });
@@ -84,6 +96,16 @@ impl Meter {
         let elapsed = self.started.elapsed();
         let (counts, rate) = (self.counts(progress), rate(progress.written, elapsed));
         console::note(format_args!("{counts} in {:.2} s, {rate}", elapsed.as_secs_f64()));
+        match report.ending {
+            Some(Ending::Committed) => console::note("the transaction is committed"),
+            Some(Ending::Aborted) => {
+                console::note("nothing was loaded: the transaction is not committed")
+            }
+            Some(Ending::Unknown) => {
+                console::note("either all was loaded or nothing: the commit got no answer")
+            }
+            None => {}
+        }
     }
 
     fn counts(&self, progress: Progress) -> String {

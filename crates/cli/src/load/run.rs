@@ -4,14 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use franker::{Config, Error, ErrorKind, Producer, SerializedRecord};
+use franker::{
+    Config, Error, ErrorKind, Outcome, Producer, SerializedRecord, TransactionalProducer,
+};
 use tokio::sync::SetOnce;
 use tokio::time::timeout;
 
 use super::Source;
 use super::feeder::Feeder;
+use super::gate::Gate;
 use super::outlet::Template;
-use super::report::{Meter, Report};
+use super::report::{Ending, Meter, Report};
 use crate::console;
 use crate::output::excerpt;
 use crate::signals::{Signal, Signals};
@@ -19,11 +22,26 @@ use crate::signals::{Signal, Signals};
 /// Signals this close together count as one: `timeout`, for one, sends each twice.
 const ECHO_TIME: Duration = Duration::from_millis(200);
 const EXCERPT_LEN: usize = 60;
+/// Brokers' usual `transaction.max.timeout.ms`. The one transaction lasts as long as the load.
+const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 pub(super) struct Run {
-    producer: Producer,
+    client: Client,
     has_failed: Arc<SetOnce<()>>,
     is_acknowledged: bool,
+}
+
+enum Client {
+    Plain(Producer),
+    Transactional(TransactionalProducer),
+}
+
+/// What can stop a load, and the first signal, if one has come.
+struct Watch {
+    feeder: Feeder,
+    has_failed: Arc<SetOnce<()>>,
+    signals: Signals,
+    signal: Option<Signal>,
 }
 
 impl Run {
@@ -31,70 +49,142 @@ impl Run {
         let has_failed = Arc::new(SetOnce::new());
         let is_acknowledged = config.get("acks").is_none_or(|acks| acks != "0");
         let flag = has_failed.clone();
-        let config = config.on_failure(move |record, error| {
-            if !flag.initialized() {
+        let mut config = config.on_failure(move |record, error| {
+            // Records that an abort discards are not its cause.
+            if !flag.initialized() && error.kind() != ErrorKind::TransactionAborted {
                 show_first_failure(&record, error);
-                let _ = flag.set(());
             }
+            let _ = flag.set(());
         });
-        Ok(Self { producer: Producer::connect(config).await?, has_failed, is_acknowledged })
+        let client = if config.is_set("transactional.id") {
+            if !config.is_set("transaction.timeout.ms") {
+                config = config.transaction_timeout(TRANSACTION_TIMEOUT);
+            }
+            Client::Transactional(TransactionalProducer::connect(config).await?)
+        } else {
+            Client::Plain(Producer::connect(config).await?)
+        };
+        Ok(Self { client, has_failed, is_acknowledged })
     }
 
     pub async fn partition_count(&self, topic: &str) -> Result<i32> {
-        Ok(self.producer.partition_count(topic).await?)
+        Ok(match &self.client {
+            Client::Plain(producer) => producer.partition_count(topic).await?,
+            Client::Transactional(producer) => producer.partition_count(topic).await?,
+        })
     }
 
     /// Sends until the source ends, a record fails or a signal comes, and prints the summary.
     pub async fn send(self, source: impl Source, template: Template) -> Result<Report> {
-        let mut signals = Signals::catch()?;
+        let (signals, has_failed) = (Signals::catch()?, self.has_failed);
         let meter = Meter::start(source.outlook(), self.is_acknowledged);
-        let mut feeder = Feeder::spawn(source, self.producer.clone(), template)?;
-
-        let work = async {
-            let signal = tokio::select! {
-                biased;
-                signal = signals.next() => Some(signal),
-                _ = self.has_failed.wait() => None,
-                () = feeder.ended() => None,
-            };
-            self.close(&mut signals, signal).await
+        let start = |gate: &Gate| -> Result<_> {
+            Ok(Watch {
+                feeder: Feeder::spawn(source, gate.clone(), template)?,
+                has_failed,
+                signals,
+                signal: None,
+            })
         };
-        let (signal, closed) = meter.show_progress(&self.producer, work).await;
+        let (gate, mut watch, result, ending);
+        match self.client {
+            Client::Plain(producer) => {
+                gate = Gate::from(producer.clone());
+                watch = start(&gate)?;
+                (result, ending) =
+                    (meter.show_progress(&gate, watch.close_at_end(&producer)).await, None);
+            }
+            Client::Transactional(mut producer) => {
+                let transaction = producer.begin().await?;
+                gate = Gate::from(transaction.handle());
+                watch = start(&gate)?;
+                let (commits, ended) =
+                    meter.show_progress(&gate, watch.end_transaction(transaction)).await;
+                let closed = producer.close_timeout(Duration::ZERO).await;
+                result = ended.unwrap_or(closed);
+                ending = Some(match &result {
+                    Ok(()) if commits => Ending::Committed,
+                    Err(error) if commits && error.outcome() == Outcome::Unknown => Ending::Unknown,
+                    _ => Ending::Aborted,
+                });
+            }
+        }
 
-        let failure = closed.err();
+        let failure = result.err();
         if let Some(error) = &failure {
             console::error(error.failures().map_or(error, |failures| &failures.first_cause));
         }
-        let report = Report { signal, failure, unsent: feeder.unsent().await? };
-        meter.summarize(self.producer.progress(), &report);
+        let report =
+            Report { signal: watch.signal, failure, unsent: watch.feeder.unsent().await?, ending };
+        meter.summarize(gate.progress(), &report);
         Ok(report)
     }
+}
 
-    /// Closing also stops the source, whose next send is refused. Returns the first signal.
-    async fn close(
-        &self,
-        signals: &mut Signals,
-        mut first: Option<Signal>,
-    ) -> (Option<Signal>, franker::Result<()>) {
+impl Watch {
+    async fn end_of_input(&mut self) {
+        self.signal = tokio::select! {
+            biased;
+            signal = self.signals.next() => Some(signal),
+            _ = self.has_failed.wait() => None,
+            () = self.feeder.ended() => None,
+        };
+    }
+
+    /// Closing also stops the source, whose next send is refused.
+    async fn close_at_end(&mut self, producer: &Producer) -> franker::Result<()> {
+        self.end_of_input().await;
+        match self.unless_signalled_again("the records that are buffered", producer.close()).await {
+            Some(closed) => closed,
+            None => producer.close_timeout(Duration::ZERO).await,
+        }
+    }
+
+    /// Commits only a whole input. Returns whether it asked to, and the answer unless it gave up.
+    async fn end_transaction(
+        &mut self,
+        transaction: franker::Transaction<'_>,
+    ) -> (bool, Option<franker::Result<()>>) {
+        self.end_of_input().await;
+        let is_whole = self.feeder.is_done();
+        if is_whole && self.signal.is_none() {
+            // Until the last record is acknowledged, Ctrl-C can still abort.
+            self.signal = tokio::select! {
+                biased;
+                signal = self.signals.next() => Some(signal),
+                _ = transaction.flush() => None,
+            };
+        }
+        // After a failed record the commit aborts too, and says why.
+        let commits = is_whole && self.signal.is_none();
+        let end =
+            async { if commits { transaction.commit().await } else { transaction.abort().await } };
+        (commits, self.unless_signalled_again("the transaction to end", end).await)
+    }
+
+    async fn unless_signalled_again<T>(
+        &mut self,
+        what: &str,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
         let second_signal = async {
-            if first.is_none() {
-                first = Some(signals.next().await);
+            if self.signal.is_none() {
+                self.signal = Some(self.signals.next().await);
             }
             let ignore_all = async {
                 loop {
-                    signals.next().await;
+                    self.signals.next().await;
                 }
             };
             let _: Result<(), _> = timeout(ECHO_TIME, ignore_all).await;
-            console::note("waiting for the records that are buffered; Ctrl-C again gives them up");
-            signals.next().await;
+            console::note(format_args!("waiting for {what}; Ctrl-C again gives up"));
+            self.signals.next().await;
         };
-        let closed = tokio::select! {
+        tokio::select! {
             biased;
-            () = second_signal => self.producer.close_timeout(Duration::ZERO).await,
-            closed = self.producer.close() => closed,
-        };
-        (first, closed)
+            () = second_signal => None,
+            result = work => Some(result),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod settings;
 mod signals;
 #[cfg(unix)]
 mod terminal;
+mod transactions;
 
 use std::process::Command;
 
