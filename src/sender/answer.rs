@@ -88,7 +88,7 @@ impl Sender {
             partition.end_offset = partition.end_offset.max(ack.skip(batch.records()).offset);
             self.ledger.write(batch, ack);
         }
-        self.advance(attempt.partition, now);
+        self.advance(attempt.partition);
     }
 
     pub(super) fn on_no_answer(
@@ -108,7 +108,7 @@ impl Sender {
         if self.land(attempt, maybe_written) == Some(0) && maybe_written {
             self.retry_head(id, self.settings().retries, cause.clone(), now);
         }
-        self.advance(id, now);
+        self.advance(id);
     }
 
     fn on_answer(
@@ -123,7 +123,7 @@ impl Sender {
             return self.on_written(connection, attempt, Some(answer), now);
         }
         let Verdict { reaction, maybe_written } = Verdict::of(code);
-        let cause = Error::broker(code, answer.error_message.as_deref());
+        let cause = self.explain_fencing(Error::broker(code, answer.error_message.as_deref()), now);
         self.accumulator.meter.note(Fact::Refused(code));
         match reaction {
             Reaction::Fatal => drop(self.fatal.get_or_insert(cause.clone())),
@@ -145,7 +145,7 @@ impl Sender {
         {
             partition.set_leader(Some(hint.leader_id), hint.leader_epoch);
         }
-        self.advance(id, now);
+        self.advance(id);
     }
 
     fn react(
@@ -335,7 +335,7 @@ impl Sender {
     }
 
     /// Moves a partition on after any change to its queue.
-    pub(super) fn advance(&mut self, id: PartitionId, now: Instant) {
+    pub(super) fn advance(&mut self, id: PartitionId) {
         let partition = &self.partitions[id.0];
         if partition.sequence.broken
             && partition.sequence.has_gap_in(self.producer)
@@ -343,13 +343,10 @@ impl Sender {
         {
             // Only the coordinator can give a new epoch, and only between transactions.
             let failures = self.accumulator.tally.failures();
-            self.doom(
-                failures.map_or_else(
-                    || partition.why_broken().context(partition.place()),
-                    |it| it.first_cause,
-                ),
-                now,
-            );
+            self.doom(failures.map_or_else(
+                || partition.why_broken().context(partition.place()),
+                |it| it.first_cause,
+            ));
         }
         let partition = &mut self.partitions[id.0];
         for batch in partition.unstamp_if_broken() {

@@ -186,7 +186,7 @@ impl Sender {
             }
             Step::CommitOffsets(offsets) if offsets.has_member() && !self.can_check_members(id) => {
                 let cause = "checking a consumer's membership needs brokers of Kafka 2.5 or later";
-                self.on_abortable(Error::new(ErrorKind::Protocol, cause), now);
+                self.on_abortable(Error::new(ErrorKind::Protocol, cause));
             }
             Step::CommitOffsets(offsets) => {
                 let request = TxnOffsetCommitRequest {
@@ -287,8 +287,8 @@ impl Sender {
         coordination.trouble = Some(cause);
     }
 
-    pub(super) fn on_abortable(&mut self, cause: Error, now: Instant) {
-        self.doom(cause, now);
+    pub(super) fn on_abortable(&mut self, cause: Error) {
+        self.doom(cause);
         if let Some(transaction) = &mut self.transaction {
             transaction.unregistered.clear();
             transaction.offsets.clear();

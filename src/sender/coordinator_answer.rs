@@ -106,7 +106,7 @@ impl Sender {
         if answer.code == ErrorCode::NONE {
             self.on_step_done(step, answer, now);
         } else {
-            let cause = Error::broker(answer.code, None);
+            let cause = self.explain_fencing(Error::broker(answer.code, None), now);
             self.on_step_refused(
                 &step,
                 answer.code,
@@ -195,7 +195,7 @@ impl Sender {
                 self.retry_step(step, cause, false, now)
             }
             E::UNKNOWN_TOPIC_OR_PARTITION if !is_doomed => self.retry_step(step, cause, false, now),
-            _ if is_abortable => self.on_abortable(cause, now),
+            _ if is_abortable => self.on_abortable(cause),
             _ => drop(self.fatal.get_or_insert(cause)),
         }
     }

@@ -27,7 +27,7 @@ impl Sender {
             let batch = partition.remove(0);
             partition.stop_overlapping();
             self.ledger.fail(partition, batch, cause);
-            self.advance(id, now);
+            self.advance(id);
         }
     }
 
@@ -90,11 +90,6 @@ impl Sender {
 
     /// Ends the sender: every pending record fails with `cause`, and so does every later send.
     pub fn abort(&mut self, cause: Error, now: Instant) {
-        let cause = if self.settings().is_transactional() {
-            self.explain_fencing(cause, now)
-        } else {
-            cause
-        };
         let cause = cause.context("the producer has stopped").fatal();
         tracing::error!("{cause}");
         self.accumulator.refuse_sends(&cause);

@@ -55,10 +55,10 @@ impl Sender {
                     self.close_at = self.close_at.into_iter().chain(deadline).min();
                     self.is_closing = true;
                     // Left open, it would stall `read_committed` consumers until it timed out.
-                    self.end_transaction(false, now);
+                    self.end_transaction(false);
                     self.end_lingering();
                 }
-                Notice::Command(command) => self.on_command(command, now),
+                Notice::Command(command) => self.on_command(command),
                 Notice::Signal(Signal::Starved) => self.end_lingering(),
                 Notice::Signal(Signal::TopicWanted) => self.control.discovery.want_at_once(),
                 Notice::Signal(Signal::Waiting) => {}

@@ -144,7 +144,7 @@ impl Sender {
             return false;
         }
         self.link(Peer::Control).trouble = None;
-        self.set_cluster_id(response.cluster_id, now);
+        self.set_cluster_id(response.cluster_id);
         self.metadata.nodes.clear();
         for broker in response.brokers {
             self.set_address(broker.node_id, &broker.host, broker.port, now);
@@ -169,7 +169,7 @@ impl Sender {
     }
 
     /// Another cluster at the same address may have given our producer id to someone else.
-    fn set_cluster_id(&mut self, id: Option<String>, now: Instant) {
+    fn set_cluster_id(&mut self, id: Option<String>) {
         let former = std::mem::replace(&mut self.metadata.cluster_id, id);
         if former.is_some()
             && self.metadata.cluster_id.is_some()
@@ -181,7 +181,7 @@ impl Sender {
                 return;
             }
             self.producer = None;
-            (0..self.partitions.len()).for_each(|id| self.start_over(PartitionId(id), now));
+            (0..self.partitions.len()).for_each(|id| self.start_over(PartitionId(id)));
         }
     }
 
@@ -265,7 +265,7 @@ impl Sender {
         let (shared, count) = (topic.shared.clone(), topic.partition_count as u32);
         for (index, id) in topic.partitions.clone().into_iter().enumerate() {
             if was_recreated {
-                self.start_over(id, now);
+                self.start_over(id);
             }
             let partition = &mut self.partitions[id.0];
             partition.topic_id = answer.topic_id;
@@ -289,7 +289,7 @@ impl Sender {
     }
 
     /// The partition's log is a new one, which knows nothing of our sequence numbers.
-    fn start_over(&mut self, id: PartitionId, now: Instant) {
+    fn start_over(&mut self, id: PartitionId) {
         // Between transactions the count goes on, since a new log takes any first sequence.
         let is_broken = !self.settings().is_transactional() || self.is_in_transaction(id);
         let partition = &mut self.partitions[id.0];
@@ -297,7 +297,7 @@ impl Sender {
         (partition.end_offset, partition.leader_epoch) = (None, -1);
         partition.trouble =
             Some(Error::new(ErrorKind::UnknownTopic, "the topic was deleted and created anew"));
-        self.advance(id, now);
+        self.advance(id);
     }
 
     /// Buffered batches stay, since the broker may only be lagging. New sends stop in time.

@@ -220,7 +220,7 @@ impl Sender {
             if std::mem::take(&mut self.wants_other_control) {
                 self.hang_up(Peer::Control);
             }
-            self.discard_if_doomed(now);
+            self.discard_if_doomed();
             self.send_coordinator_request(now);
             self.answer_waiters(now);
             if self.is_closed(now) {

@@ -57,7 +57,7 @@ impl Sender {
         self.transaction.as_mut().filter(|it| it.id == id && it.ending.is_none())
     }
 
-    pub(super) fn on_command(&mut self, command: Command, now: Instant) {
+    pub(super) fn on_command(&mut self, command: Command) {
         match command {
             Command::Begin { id, outcome } => {
                 debug_assert!(self.transaction.is_none());
@@ -76,9 +76,7 @@ impl Sender {
                     has_stray_request: false,
                 });
             }
-            Command::Fail { id, cause } if self.open_transaction(id).is_some() => {
-                self.doom(cause, now)
-            }
+            Command::Fail { id, cause } if self.open_transaction(id).is_some() => self.doom(cause),
             Command::AddOffsets { id, offsets, reply } => {
                 let is_registered = self.coordination.is_v2;
                 let Some(transaction) = self.open_transaction(id) else {
@@ -94,7 +92,7 @@ impl Sender {
                 });
             }
             Command::End { id, commit } if self.open_transaction(id).is_some() => {
-                self.end_transaction(commit, now)
+                self.end_transaction(commit)
             }
             Command::Await { milestone, reply } => {
                 self.waiters.push(Waiter { milestone, reply, deadline: None })
@@ -104,13 +102,13 @@ impl Sender {
     }
 
     /// Does nothing to a transaction that is ending already: a commit never turns into an abort.
-    pub(super) fn end_transaction(&mut self, commit: bool, now: Instant) {
+    pub(super) fn end_transaction(&mut self, commit: bool) {
         let Some(transaction) = self.transaction.as_mut().filter(|it| it.ending.is_none()) else {
             return;
         };
         transaction.ending = Some(commit);
         if !commit {
-            self.doom(Error::new(ErrorKind::Closed, "the application did not commit it"), now);
+            self.doom(Error::new(ErrorKind::Closed, "the application did not commit it"));
         }
         self.end_lingering();
     }
@@ -135,13 +133,13 @@ impl Sender {
     /// Makes sure that the transaction never commits. Only the first cause is kept.
     ///
     /// Too late once the commit has been sent: only its answer can say what happened.
-    pub(super) fn doom(&mut self, cause: Error, now: Instant) {
+    pub(super) fn doom(&mut self, cause: Error) {
         if self.coordination.is_ending_in_flight()
             || self.transaction.as_ref().is_some_and(|it| it.commit_in_doubt)
         {
             return;
         }
-        let cause = self.explain_fencing(cause, now).context("the transaction is aborted");
+        let cause = cause.context("the transaction is aborted");
         let cause =
             cause.with_kind(ErrorKind::TransactionAborted).with_outcome(Outcome::NotWritten);
         if let Some(transaction) = self.transaction.as_mut().filter(|it| it.doom.is_none()) {
@@ -156,7 +154,7 @@ impl Sender {
         use ErrorCode as E;
         let timeout = self.settings().transaction_timeout;
         let started_at = self.transaction.as_ref().and_then(|it| it.started_at);
-        match cause.code() {
+        match cause.code().filter(|_| self.settings().is_transactional()) {
             Some(E::PRODUCER_FENCED | E::INVALID_PRODUCER_EPOCH | E::INVALID_TXN_STATE)
                 if started_at.is_some_and(|at| now >= at + timeout) =>
             {
@@ -178,11 +176,11 @@ impl Sender {
     }
 
     /// Runs before any batch is sent, so that none of a doomed transaction is.
-    pub(super) fn discard_if_doomed(&mut self, now: Instant) {
+    pub(super) fn discard_if_doomed(&mut self) {
         if self.transaction.as_ref().is_some_and(|it| it.doom.is_none())
             && let Some(failures) = self.accumulator.tally.failures()
         {
-            self.doom(failures.first_cause, now);
+            self.doom(failures.first_cause);
         }
         let Some(Transaction { doom: Some(doom), partitions, .. }) = &self.transaction else {
             return;
@@ -271,14 +269,14 @@ impl Sender {
             if is_reached {
                 waiter.reply.keep(doom.map_or(Ok(()), Err));
             } else if waiter.deadline.is_some_and(|deadline| now >= deadline) {
-                waiter.reply.keep(Err(self.waited_too_long(waiter.milestone, now)));
+                waiter.reply.keep(Err(self.waited_too_long(waiter.milestone)));
             } else {
                 self.waiters.push(waiter);
             }
         }
     }
 
-    fn waited_too_long(&mut self, milestone: Milestone, now: Instant) -> Error {
+    fn waited_too_long(&mut self, milestone: Milestone) -> Error {
         let cause =
             self.coordination.trouble.clone().or_else(|| self.link(Peer::Control).trouble.clone());
         let cause = cause.unwrap_or_else(|| Error::connection("no answer has come"));
@@ -286,7 +284,7 @@ impl Sender {
         let cause = cause
             .context(format_args!("the coordinator did not finish within max.block.ms={limit}"));
         if milestone == Milestone::OffsetsSent {
-            self.doom(cause.clone(), now);
+            self.doom(cause.clone());
         }
         match &self.transaction {
             _ if milestone == Milestone::Ready => cause,

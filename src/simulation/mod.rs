@@ -270,7 +270,8 @@ impl World {
 
     fn close(&mut self, timeout: Option<Duration>) {
         self.accumulator.close(timeout);
-        let deadline = self.now + timeout.unwrap_or_default();
+        // Only the abort of a dropped transaction can be left to wait for.
+        let deadline = self.now + timeout.unwrap_or(Duration::from_secs(1));
         self.run_until(|world| world.sender.is_done());
         assert!(self.now <= deadline, "close took too long");
         self.sockets

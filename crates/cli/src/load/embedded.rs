@@ -70,7 +70,7 @@ impl Embedded {
         stats: &[PartitionStats],
         out: &mut String,
     ) -> Result<()> {
-        let filled = (0..).zip(stats).filter(|(_, stats)| stats.end_offset > 0);
+        let filled = (0..).zip(stats).filter(|(_, stats)| stats.records > 0);
         let partitions: Vec<i32> = filled.map(|(partition, _)| partition).take(SAMPLES).collect();
         for &partition in &partitions {
             let reader = Reader::builder(&self.broker.config(), topic).partition(partition);
@@ -88,15 +88,15 @@ impl Embedded {
 }
 
 fn write_counts(topic: &str, stats: &[PartitionStats], out: &mut String) -> std::fmt::Result {
-    let records = counted(stats.iter().map(|it| it.end_offset as u64).sum(), "record");
+    let records = counted(stats.iter().map(|it| it.records).sum(), "record");
     writeln!(out, "\nThe embedded broker received {records} in topic '{topic}':\n")?;
     writeln!(out, "  partition     records        size")?;
     for (partition, stats) in stats.iter().enumerate().take(MAX_PARTITIONS_SHOWN) {
         let size = ByteSize::b(stats.bytes).to_string();
-        writeln!(out, "  {partition:>9} {:>11} {size:>11}", stats.end_offset)?;
+        writeln!(out, "  {partition:>9} {:>11} {size:>11}", stats.records)?;
     }
     if let Some(rest @ [_, ..]) = stats.get(MAX_PARTITIONS_SHOWN..) {
-        let records: i64 = rest.iter().map(|it| it.end_offset).sum();
+        let records: u64 = rest.iter().map(|it| it.records).sum();
         writeln!(out, "  {:>9} {records:>11}", format!("{} more", rest.len()))?;
     }
     Ok(())

@@ -38,7 +38,7 @@ fn a_bad_line_loads_nothing() {
     let broker = broker(1);
     let mut running = start_loading(&broker, &format!("{PRODUCE} -X max.request.size=1000"));
     running.write("x".repeat(2000) + "\nlast\n");
-    running.wait().expect(1, &["line 2", "max.request.size", NOTHING]);
+    running.wait().expect(1, &["error: line 2", "max.request.size", NOTHING]);
     assert_nothing_is_loaded(&broker);
 }
 
