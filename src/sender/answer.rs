@@ -163,6 +163,10 @@ impl Sender {
             Reaction::Fail | Reaction::RetryBriefly if names_records => {
                 self.fail_named_records(id, answer, cause)
             }
+            // Routine just after a commit, so no limit on retries applies.
+            Reaction::Retry if answer.error_code == ErrorCode::CONCURRENT_TRANSACTIONS => {
+                self.retry_head(id, u32::MAX, cause, now)
+            }
             Reaction::Retry | Reaction::RefreshAndRetry => self.retry_head(id, retries, cause, now),
             Reaction::RetryBriefly => {
                 self.retry_head(id, retries.min(MAX_CORRUPT_RETRIES), cause, now)

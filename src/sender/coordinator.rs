@@ -19,8 +19,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(2);
 
 #[derive(Debug, Default)]
 pub(super) struct Coordination {
-    /// Why InitProducerId must come before the next transaction.
-    pub renewal: Option<Renewal>,
+    /// Whether InitProducerId must come before the next transaction.
+    pub needs_renewal: bool,
     /// The protocol in use, which changes only with a renewal.
     pub is_v2: bool,
     pub offers_v2: bool,
@@ -31,14 +31,6 @@ pub(super) struct Coordination {
     pub retry_at: Option<Instant>,
     pub failures: u32,
     pub trouble: Option<Error>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Renewal {
-    /// There is no producer id yet, or a sequence has a gap.
-    Required,
-    /// Skipped on brokers that cannot do it.
-    Advisable,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,11 +48,7 @@ pub(super) enum Step {
 
 impl Coordination {
     pub fn new(is_transactional: bool) -> Self {
-        Self {
-            renewal: is_transactional.then_some(Renewal::Required),
-            features_epoch: -1,
-            ..Self::default()
-        }
+        Self { needs_renewal: is_transactional, features_epoch: -1, ..Self::default() }
     }
 
     /// Only the finalized feature tells the protocol: brokers offer V2's request versions under V1 too.
@@ -108,14 +96,13 @@ impl Sender {
     }
 
     fn next_step(&mut self) -> Option<Step> {
-        if self.coordination.renewal.is_some() {
+        if self.coordination.needs_renewal {
             return Some(Step::Renew);
         }
         let transaction = self.transaction.as_mut()?;
         // An abort needs to know whether the transaction is open at all, so a first registration
-        // that went unanswered is still completed.
-        if transaction.doom.is_some() && (transaction.is_started || !transaction.has_stray_request)
-        {
+        // that is in doubt is still completed.
+        if transaction.doom.is_some() && (transaction.is_started || !transaction.may_be_started) {
             transaction.unregistered.clear();
             transaction.offsets.clear();
         }
@@ -150,7 +137,9 @@ impl Sender {
                 self.send_capped(id, &request, i16::MAX, step, now);
             }
             Step::Renew if self.producer.is_some() && !self.can_bump(id) => {
-                self.go_on_without_bump()
+                // Starting afresh would do, but it could fence a newer producer that rightly has the id.
+                let cause = "going on after a transaction met a failure or a lost answer needs Kafka 2.5 or later";
+                self.fatal.get_or_insert(Error::new(ErrorKind::Protocol, cause));
             }
             Step::Renew => {
                 let transaction_timeout_ms = self.settings().transaction_timeout.as_millis() as i32;
@@ -257,14 +246,6 @@ impl Sender {
             >= Some(TxnOffsetCommitRequest::FIRST_WITH_MEMBER)
     }
 
-    /// Starting afresh would do, but it could fence a newer producer that rightly has the id.
-    fn go_on_without_bump(&mut self) {
-        if self.coordination.renewal.take() == Some(Renewal::Required) {
-            let cause = "going on after a batch of a transaction has failed needs brokers of Kafka 2.5 or later";
-            self.fatal.get_or_insert(Error::new(ErrorKind::Protocol, cause));
-        }
-    }
-
     /// The step is tried again. If it `may_have_acted`, nothing may assume that it did not.
     pub(super) fn retry_step(
         &mut self,
@@ -276,7 +257,7 @@ impl Sender {
         if let Some(transaction) =
             self.transaction.as_mut().filter(|_| may_have_acted && !matches!(step, Step::Find(_)))
         {
-            transaction.has_stray_request = true;
+            transaction.may_be_started = true;
             transaction.commit_in_doubt |= *step == Step::End { commit: true };
         }
         let coordination = &mut self.coordination;

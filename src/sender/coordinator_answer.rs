@@ -119,6 +119,9 @@ impl Sender {
 
     pub(super) fn on_step_lost(&mut self, maybe_received: bool, cause: &Error, now: Instant) {
         let step = self.coordination.in_flight.take().expect("its request was in flight");
+        if let Some(transaction) = &mut self.transaction {
+            transaction.has_stray_request |= maybe_received && !matches!(step, Step::Find(_));
+        }
         self.retry_step(&step, cause.clone(), maybe_received, now);
     }
 
@@ -138,8 +141,8 @@ impl Sender {
         self.producer = answer.producer.or(self.producer);
         match (step, &mut self.transaction) {
             (Step::Renew, _) => {
-                (self.coordination.renewal, self.coordination.is_v2) =
-                    (None, self.coordination.offers_v2);
+                (self.coordination.needs_renewal, self.coordination.is_v2) =
+                    (false, self.coordination.offers_v2);
             }
             (Step::AddPartitions(added), Some(transaction)) => {
                 transaction.is_started = true;

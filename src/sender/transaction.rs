@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::Sender;
-use super::coordinator::Renewal;
 use super::link::Peer;
 use crate::accumulator::{
     Command, Milestone, PartitionId, Reply, TransactionId, transaction_has_ended,
@@ -21,6 +20,8 @@ pub(super) struct Transaction {
     pub started_at: Option<Instant>,
     /// Whether the coordinator may have it open, so that it must be ended there.
     pub is_started: bool,
+    /// Whether a registration that has not succeeded yet may have opened it all the same.
+    pub may_be_started: bool,
     /// Every partition that it has a batch for.
     partitions: Vec<PartitionId>,
     /// Those that the coordinator has yet to hear of, which V1 demands before their first batch.
@@ -67,6 +68,7 @@ impl Sender {
                     outcome,
                     started_at: None,
                     is_started: false,
+                    may_be_started: false,
                     partitions: Vec::new(),
                     unregistered: Vec::new(),
                     offsets: VecDeque::new(),
@@ -210,14 +212,10 @@ impl Sender {
     pub(super) fn conclude_transaction(&mut self, has_new_epoch: bool) {
         let Some(transaction) = self.transaction.take() else { return };
         let has_gap = |id: &PartitionId| self.partitions[id.0].sequence.has_gap_in(self.producer);
-        self.coordination.renewal = if transaction.partitions.iter().any(has_gap) {
-            Some(Renewal::Required)
-        } else {
-            // In the same epoch, a late copy of a request would count for the next transaction.
-            let has_strays = transaction.has_stray_request && !has_new_epoch;
-            (has_strays || self.coordination.is_v2 != self.coordination.offers_v2)
-                .then_some(Renewal::Advisable)
-        };
+        // In the same epoch, a late copy of a request would count for the next transaction.
+        self.coordination.needs_renewal = (transaction.has_stray_request && !has_new_epoch)
+            || transaction.partitions.iter().any(has_gap)
+            || self.coordination.is_v2 != self.coordination.offers_v2;
         self.report(transaction, None);
     }
 
@@ -257,7 +255,7 @@ impl Sender {
             let transaction = self.transaction.as_ref();
             let doom = transaction.and_then(|it| it.doom.clone());
             let is_reached = match waiter.milestone {
-                Milestone::Ready => transaction.is_none() && self.coordination.renewal.is_none(),
+                Milestone::Ready => transaction.is_none() && !self.coordination.needs_renewal,
                 Milestone::OffsetsSent => {
                     transaction.is_none_or(|it| it.offsets.is_empty() || doom.is_some())
                 }

@@ -85,8 +85,8 @@ impl Scenario {
             poison_rate: pick(rng, &[0.0, 0.02, if is_transactional { 0.0 } else { 0.3 }]),
             fault_rate: if weather == Calm { 0.0 } else { pick(rng, &[0.02, 0.1, 0.3]) },
             fault_kinds: rng.u64(..) & if rng.bool() { rng.u64(..) } else { u64::MAX },
-            // Kafka 2.4 takes no first sequence but 0.
-            starts_near_sequence_wrap: !is_kafka_2_4 && rng.u8(..4) == 0,
+            // Kafka 2.4 and protocol V2 take no first sequence but 0.
+            starts_near_sequence_wrap: !is_kafka_2_4 && !is_transactional && rng.u8(..4) == 0,
             starts_near_last_epoch: rng.u8(..4) == 0,
             closes_abruptly: weather == Babbling || (weather >= Stormy && rng.u8(..6) == 0),
         }
