@@ -2,10 +2,14 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
+use crate::sasl::Sasl;
+use crate::secret::quotable;
+
 /// What to connect to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Target {
     /// The first of these to answer is used.
     pub addresses: Vec<Address>,
@@ -13,6 +17,15 @@ pub(crate) struct Target {
     pub identity: Option<(String, i32)>,
     pub client_id: String,
     pub timeout: Duration,
+    pub security: Arc<Security>,
+}
+
+/// How connections are encrypted and authenticated.
+#[derive(Debug, Default)]
+pub(crate) struct Security {
+    #[cfg(feature = "tls")]
+    pub tls: Option<crate::tls::Tls>,
+    pub sasl: Option<Sasl>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,14 +48,7 @@ impl FromStr for Address {
 
     /// Reads `host`, `host:port` or `[::1]:port`, with or without a listener name in front.
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.contains('@') {
-            // Not quoted, because it probably holds a password.
-            return Err("an address cannot hold a user name or password".to_owned());
-        }
-        let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
-        if ["ssl", "sasl_ssl", "sasl_plaintext"].contains(&&*scheme.to_ascii_lowercase()) {
-            return Err(format!("'{text}' asks for {scheme}, and only PLAINTEXT is supported"));
-        }
+        let (_listener, rest) = text.split_once("://").unwrap_or(("", text));
         let (host, port) = match rest.rsplit_once(':') {
             Some((host, port)) if !rest.ends_with(']') => (host, port.parse().ok()),
             _ => (rest, Some(Self::DEFAULT_PORT)),
@@ -55,7 +61,7 @@ impl FromStr for Address {
             {
                 Ok(Self { host: bracketed.unwrap_or(host).to_owned(), port })
             }
-            _ => Err(format!("'{text}' is not host:port")),
+            _ => Err(format!("'{}' is not host:port", quotable(text))),
         }
     }
 }
@@ -86,8 +92,7 @@ mod tests {
 
     #[test]
     fn malformed_addresses_are_refused_without_quoting_a_password() {
-        for text in [":9092", "a:", "a:0", "a:65536", "::1", "a/b:1", "SSL://a:1", "me:hunter2@a:1"]
-        {
+        for text in [":9092", "a:", "a:0", "a:65536", "::1", "a/b:1", "me:hunter2@a:1"] {
             assert!(!text.parse::<Address>().unwrap_err().contains("hunter2"));
         }
     }

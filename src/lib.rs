@@ -27,6 +27,10 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
+//! | `tls` | yes | TLS on rustls, with certificates and keys in PEM |
+//! | `keystores` | yes | PKCS#12 and JKS stores, and encrypted PEM keys |
+//! | `scram` | yes | SASL with SCRAM. PLAIN and OAUTHBEARER need no feature |
+//! | `oidc` | yes | Tokens for OAUTHBEARER from an OIDC provider |
 //! | `json` | yes | `Json`, a serializer for serde values |
 //! | `uuid` | yes | A serializer for `uuid::Uuid` |
 //! | `metrics` | no | Reports through the `metrics` crate too |
@@ -45,28 +49,34 @@ mod accumulator;
 mod address;
 mod config;
 mod error;
+mod file;
 mod metrics;
 mod net;
 mod offsets;
 mod partitioner;
 mod producer;
 mod record;
+mod sasl;
+mod secret;
 mod sender;
 mod serializer;
 #[cfg(all(test, not(shuttle)))]
 mod simulation;
 mod sync;
+#[cfg(feature = "tls")]
+mod tls;
 mod transaction;
 mod wall_clock;
 
 pub use accumulator::Delivery;
-pub use config::{Acks, Config};
+pub use config::{Acks, Config, SecurityProtocol};
 pub use error::{BoxError, Error, ErrorKind, Failures, Outcome, Result};
 pub use metrics::{BrokerMetrics, Latency, Metrics, Progress};
 pub use offsets::GroupOffsets;
 pub use partitioner::Partitioner;
 pub use producer::Producer;
 pub use record::{Headers, ProducerRecord, RecordMetadata, SerializedRecord};
+pub use sasl::{SaslMechanism, Token};
 #[cfg(feature = "json")]
 pub use serializer::Json;
 pub use serializer::{Null, Scratch, Serialized, Serializer};

@@ -27,6 +27,8 @@ public final class Helper {
       case "describe_topic" -> Topics.describe(call);
       case "deny_writes" -> Limits.denyWrites(call);
       case "set_produce_quota" -> Limits.setProduceQuota(call);
+      case "add_scram_user" -> Access.addScramUser(call);
+      case "allow" -> Access.allow(call);
       case "consume" -> Records.consume(call);
       case "produce" -> Records.produce(call);
       case "partition_keys" -> Records.partitionKeys(call);

@@ -46,6 +46,8 @@ pub struct ClusterBuilder {
     nodes: usize,
     settings: Settings,
     proxy_ports: Vec<u16>,
+    /// Names and security protocols.
+    listeners: Vec<(String, String)>,
 }
 
 /// Who keeps the cluster's metadata.
@@ -63,7 +65,13 @@ impl Cluster {
     /// One node, unless told otherwise.
     pub fn builder() -> ClusterBuilder {
         let version = env::var("KAFKA_VERSION").unwrap_or_else(|_| DEFAULT_VERSION.to_owned());
-        ClusterBuilder { version, nodes: 1, settings: Settings::new(), proxy_ports: Vec::new() }
+        ClusterBuilder {
+            version,
+            nodes: 1,
+            settings: Settings::new(),
+            proxy_ports: Vec::new(),
+            listeners: Vec::new(),
+        }
     }
 
     /// The way in that passes no proxy.
@@ -101,14 +109,23 @@ impl ClusterBuilder {
         Self { proxy_ports: ports.to_vec(), ..self }
     }
 
+    /// Gives each node a further listener, at [`Node::listener`], with this `security.protocol`.
+    pub fn listener(mut self, name: &str, protocol: &str) -> Self {
+        self.listeners.push((name.to_owned(), protocol.to_owned()));
+        self
+    }
+
     /// Starts the nodes and waits until all are ready.
     pub fn start(self) -> Cluster {
         assert!([0, self.nodes].contains(&self.proxy_ports.len()), "one proxy port for each node");
         let version = self.version.clone();
-        let ports = free_ports(self.nodes);
+        // Each further listener takes its port from a set of its own.
+        let mut ports = free_ports(self.nodes * (1 + self.listeners.len()));
+        let spare_ports = ports.split_off(self.nodes);
         let quorum = Quorum::new(&version, &ports);
         let node = |(id, &ports)| {
-            let settings = self.settings(id, ports, &quorum);
+            let mut settings = self.settings(id, ports, &quorum);
+            self.add_listeners(&mut settings, spare_ports.iter().skip(id - 1).step_by(self.nodes));
             Node::new(&version, run_dir(&format!("node{id}")), ports, settings)
         };
         let mut nodes: Vec<_> = (1..).zip(&ports).map(node).collect();
@@ -117,6 +134,16 @@ impl ClusterBuilder {
         nodes.iter_mut().for_each(Node::spawn);
         nodes.iter_mut().for_each(Node::await_ready);
         Cluster { version, nodes, _zookeeper: zookeeper }
+    }
+
+    fn add_listeners<'a>(&self, settings: &mut Settings, ports: impl Iterator<Item = &'a Ports>) {
+        let mut append = |key: &str, item: &str| settings.get_mut(key).unwrap().extend([",", item]);
+        for ((name, protocol), ports) in self.listeners.iter().zip(ports) {
+            let listener = format!("{name}://{}", loopback(ports.clients));
+            append("listeners", &listener);
+            append("advertised.listeners", &listener);
+            append("listener.security.protocol.map", &format!("{name}:{protocol}"));
+        }
     }
 
     fn settings(&self, id: usize, ports: Ports, quorum: &Quorum) -> Settings {

@@ -42,6 +42,15 @@ impl Kafka {
         helper::call::<()>("set_produce_quota", quota);
     }
 
+    /// Adds a user of both SCRAM mechanisms. Brokers know it a moment after this returns.
+    pub fn add_scram_user(&self, name: &str, password: &str) {
+        let client = json!({ "bootstrap.servers": self.bootstrap_servers });
+        helper::call::<()>(
+            "add_scram_user",
+            json!({ "client": client, "name": name, "password": password }),
+        );
+    }
+
     /// Creates a topic with a name of its own.
     pub fn topic(&self, partitions: i32) -> Topic {
         self.topic_with(partitions, &[])

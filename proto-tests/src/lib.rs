@@ -17,6 +17,7 @@ mod wait;
 mod workload;
 
 pub use cluster::{Cluster, ClusterBuilder};
+pub use jvm::run_dir;
 pub use kafka::{Kafka, kafka};
 pub use node::Node;
 pub use record::{Acknowledged, Blob, Consumed, Content, Header, Record, TimestampType};

@@ -47,6 +47,14 @@ impl Node {
         loopback(self.ports.behind_proxy)
     }
 
+    /// `host:port` of a listener; see [`crate::ClusterBuilder::listener`].
+    pub fn listener(&self, name: &str) -> String {
+        let mut listeners = self.settings["listeners"].split(',');
+        let address =
+            listeners.find_map(|listener| listener.strip_prefix(name)?.strip_prefix("://"));
+        address.unwrap_or_else(|| panic!("no listener is called {name}")).to_owned()
+    }
+
     /// The id of the process.
     pub fn pid(&self) -> u32 {
         self.jvm().pid()

@@ -97,6 +97,11 @@ impl Topic {
         self.administer("add_partitions", json!({ "total": total }));
     }
 
+    /// Allows a user an operation such as `WRITE`. Brokers apply it a moment after this returns.
+    pub fn allow(&self, user: &str, operation: &str) {
+        self.administer("allow", json!({ "user": user, "operation": operation }));
+    }
+
     /// The leader and replicas of each partition, in order.
     pub fn partitions(&self) -> Vec<Partition> {
         self.call("describe_topic", &[], json!({})).collect()

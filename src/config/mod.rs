@@ -1,10 +1,17 @@
 //! The producer's settings.
 
+#[cfg(feature = "tls")]
+mod certificates;
+mod dialect;
+mod foreign;
+mod jaas;
 mod properties;
 mod resolve;
+mod security;
 mod table;
 #[cfg(test)]
 mod tests;
+mod translate;
 mod value;
 
 use std::fmt;
@@ -14,8 +21,9 @@ pub(crate) use resolve::Settings;
 pub use table::Config;
 use table::SETTINGS;
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{BoxError, Error, ErrorKind};
 use crate::record::SerializedRecord;
+use crate::sasl::{SaslMechanism, Token, TokenProvider};
 
 pub(crate) type FailureCallback = Arc<dyn Fn(SerializedRecord<'_>, &Error) + Send + Sync>;
 
@@ -28,6 +36,40 @@ pub enum Acks {
     Leader = 1,
     /// Nobody: a record is done once it is written to the socket, and has no offset.
     None = 0,
+}
+
+/// How connections to brokers are protected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SecurityProtocol {
+    /// Not at all.
+    Plaintext,
+    /// By TLS, with a client certificate if one is set.
+    Ssl,
+    /// By a SASL login, with nothing encrypted.
+    SaslPlaintext,
+    /// By a SASL login under TLS.
+    SaslSsl,
+}
+
+impl SecurityProtocol {
+    const ALL: [Self; 4] = [Self::Plaintext, Self::Ssl, Self::SaslPlaintext, Self::SaslSsl];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Plaintext => "PLAINTEXT",
+            Self::Ssl => "SSL",
+            Self::SaslPlaintext => "SASL_PLAINTEXT",
+            Self::SaslSsl => "SASL_SSL",
+        }
+    }
+
+    fn has_tls(self) -> bool {
+        matches!(self, Self::Ssl | Self::SaslSsl)
+    }
+
+    fn has_sasl(self) -> bool {
+        matches!(self, Self::SaslPlaintext | Self::SaslSsl)
+    }
 }
 
 impl Config {
@@ -49,6 +91,27 @@ impl Config {
         self.on_failure = Some(Arc::new(callback));
         self
     }
+
+    /// Gets OAUTHBEARER's tokens from `provider`, and sets `sasl.mechanism` to that.
+    ///
+    /// It is called for each authentication, unless its last token says how long it is
+    /// [valid](Token::valid_for), and has 10 seconds. It runs on the producer's own Tokio runtime,
+    /// so it must not block. Its error is quoted in ours, so keep secrets out of that.
+    ///
+    /// ```
+    /// use franker::{Config, SecurityProtocol, Token};
+    ///
+    /// let config = Config::new("kafka.internal:9093")
+    ///     .security_protocol(SecurityProtocol::SaslSsl)
+    ///     .token_provider(|| async { Ok(Token::new(std::env::var("KAFKA_TOKEN")?)) });
+    /// ```
+    pub fn token_provider<F>(mut self, provider: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Token, BoxError>> + Send + 'static,
+    {
+        self.token_provider = Some(TokenProvider::new(provider));
+        self.sasl_mechanism(SaslMechanism::OAuthBearer)
+    }
 }
 
 impl fmt::Debug for Config {
@@ -57,6 +120,12 @@ impl fmt::Debug for Config {
         f.write_str("Config ")?;
         f.debug_map().entries(explicit.map(|setting| (setting.key, (setting.print)(self)))).finish()
     }
+}
+
+pub(crate) fn needs_feature(what: &str, feature: &str) -> Error {
+    invalid(format_args!(
+        "{what} needs franker's cargo feature '{feature}', which is off in this build"
+    ))
 }
 
 fn invalid(message: impl fmt::Display) -> Error {

@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 use std::ops::{Deref, RangeInclusive};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Acks, Config, invalid};
-use crate::address::{Address, Target};
+use crate::address::{Address, Security, Target};
 use crate::error::Result;
 use crate::partitioner::Partitioner;
+use crate::secret::{HIDDEN, quotable};
 use crate::wire::compression::{Compression, Compressor};
 
 /// Stands in for longer times, such as Java's `Long.MAX_VALUE`, so that deadlines cannot overflow.
@@ -20,6 +22,7 @@ const MAX_IDEMPOTENT_IN_FLIGHT: u32 = 5;
 pub(crate) struct Settings {
     config: Config,
     pub bootstrap: Vec<Address>,
+    security: Arc<Security>,
 }
 
 impl Deref for Settings {
@@ -31,14 +34,28 @@ impl Deref for Settings {
 }
 
 impl Settings {
-    pub fn new(mut config: Config) -> Result<Self> {
+    pub fn new(config: Config) -> Result<Self> {
+        let settings = Self::for_reading(config)?;
+        if let Some(doubt) = settings.partitioning_doubt() {
+            // By way of an error, which escapes control characters.
+            tracing::warn!("{}", invalid(doubt));
+        }
+        Ok(settings)
+    }
+
+    /// For a client that sends no records, and so need not hear where they would go.
+    pub fn for_reading(mut config: Config) -> Result<Self> {
         let bootstrap = config.bootstrap_addresses()?;
+        if config.origin.is_librdkafka() {
+            config.resolve_as_librdkafka();
+        }
         config.check_ranges()?;
         config.resolve_idempotence()?;
         config.resolve_sizes()?;
         config.resolve_times()?;
         config.resolve_partitioner()?;
-        Ok(Self { config, bootstrap })
+        let security = config.security()?.into();
+        Ok(Self { config, bootstrap, security })
     }
 
     pub fn is_transactional(&self) -> bool {
@@ -52,7 +69,8 @@ impl Settings {
         identity: Option<(String, i32)>,
         timeout: Duration,
     ) -> Target {
-        Target { addresses, identity, client_id: self.client_id.clone(), timeout }
+        let (client_id, security) = (self.client_id.clone(), self.security.clone());
+        Target { addresses, identity, client_id, timeout, security }
     }
 
     pub fn compressor(&self) -> Compressor {
@@ -68,7 +86,7 @@ impl Config {
     }
 
     /// `key=value`, for messages.
-    fn quote(&self, key: &str) -> String {
+    pub(super) fn quote(&self, key: &str) -> String {
         format!("{key}={}", self.get(key).unwrap_or_default())
     }
 
@@ -80,16 +98,35 @@ impl Config {
         )))
     }
 
+    pub(super) fn bootstrap_entries(&self) -> impl Iterator<Item = &str> {
+        self.bootstrap_servers.0.split([',', ';', ' ', '\t']).filter(|part| !part.is_empty())
+    }
+
     fn bootstrap_addresses(&self) -> Result<Vec<Address>> {
-        let parts =
-            self.bootstrap_servers.split([',', ';', ' ', '\t']).filter(|part| !part.is_empty());
-        match parts.map(str::parse).collect::<Result<Vec<Address>, _>>() {
+        // Before it is split, which would cut a password into pieces that look harmless.
+        if quotable(&self.bootstrap_servers.0) == HIDDEN {
+            return Err(invalid(
+                "bootstrap.servers takes host:port, with no user name, password or key",
+            ));
+        }
+        match self.bootstrap_entries().map(str::parse).collect::<Result<Vec<Address>, _>>() {
             Ok(addresses) if addresses.is_empty() => {
                 Err(invalid("bootstrap.servers names no broker"))
             }
             Ok(addresses) => Ok(addresses),
             Err(cause) => Err(invalid(cause).context("bootstrap.servers")),
         }
+    }
+
+    /// librdkafka reads 0 as no limit, and lets the tighter of two limits win.
+    fn resolve_as_librdkafka(&mut self) {
+        for time in [&mut self.delivery_timeout, &mut self.connections_max_idle] {
+            if time.is_zero() {
+                *time = FOREVER;
+            }
+        }
+        self.explicit.remove("batch.size");
+        self.explicit.remove("request.timeout.ms");
     }
 
     fn check_ranges(&self) -> Result<()> {
@@ -150,11 +187,16 @@ impl Config {
             }
             None if self.max_in_flight > MAX_IDEMPOTENT_IN_FLIGHT => {
                 let key = "max.in.flight.requests.per.connection";
-                return self.contradiction(
-                    "enable.idempotence",
-                    key,
-                    "idempotence allows at most 5",
-                );
+                if self.is_set("enable.idempotence") {
+                    return self.contradiction(
+                        "enable.idempotence",
+                        key,
+                        "idempotence allows at most 5",
+                    );
+                }
+                // Five requests keep to any higher limit, and keep retries from duplicating.
+                tracing::info!("{} is lowered to 5, for idempotence", self.quote(key));
+                self.max_in_flight = MAX_IDEMPOTENT_IN_FLIGHT;
             }
             None => {}
         }

@@ -1,11 +1,15 @@
 //! Every setting, once: its property name, its setter, its default and its description.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::value::Value;
-use super::{Acks, FailureCallback};
+use super::dialect::Origin;
+use super::value::{HostNameCheck, Location, Mechanism, Pem, Value};
+use super::{Acks, FailureCallback, SecurityProtocol};
 use crate::partitioner::Partitioner;
+use crate::sasl::{SaslMechanism, TokenProvider};
+use crate::secret::Secret;
 use crate::wire::compression::Compression;
 
 /// One row of the table.
@@ -21,9 +25,20 @@ pub(super) struct Setting {
 
 macro_rules! settings {
     (@argument String) => { impl Into<String> };
+    (@argument Location) => { impl Into<String> };
+    (@argument Pem) => { impl Into<String> };
+    (@argument Secret) => { impl Into<String> };
+    (@argument PathBuf) => { impl Into<PathBuf> };
+    (@argument HostNameCheck) => { bool };
+    (@argument Mechanism) => { SaslMechanism };
     (@argument $type:ident) => { $type };
+    (@field Location $argument:ident) => { Location($argument.into()) };
+    (@field Pem $argument:ident) => { Pem($argument.into()) };
+    (@field Secret $argument:ident) => { Secret::from($argument.into()) };
+    (@field HostNameCheck $argument:ident) => { HostNameCheck($argument) };
+    (@field $type:ident $argument:ident) => { $argument.into() };
     ($($(#[doc = $doc:literal])* $key:literal $field:ident: $type:ident = $default:expr;)*) => {
-        /// A producer's settings: typed, or by Java's property names.
+        /// A producer's settings: typed, or by the property names of Java and librdkafka.
         ///
         /// ```
         /// use std::time::Duration;
@@ -41,13 +56,21 @@ macro_rules! settings {
         pub struct Config {
             $(pub(crate) $field: $type,)*
             pub(crate) on_failure: Option<FailureCallback>,
+            pub(super) token_provider: Option<TokenProvider>,
+            pub(super) origin: Origin,
             /// The keys that were set. A default gives way to another setting; these do not.
             pub(super) explicit: BTreeSet<&'static str>,
         }
 
         impl Default for Config {
             fn default() -> Self {
-                Self { $($field: $default,)* on_failure: None, explicit: BTreeSet::new() }
+                Self {
+                    $($field: $default,)*
+                    on_failure: None,
+                    token_provider: None,
+                    origin: Origin::default(),
+                    explicit: BTreeSet::new(),
+                }
             }
         }
 
@@ -55,7 +78,7 @@ macro_rules! settings {
             #[doc = concat!("`", $key, "`:")]
             $(#[doc = $doc])*
             pub fn $field(mut self, value: settings!(@argument $type)) -> Self {
-                self.$field = value.into();
+                self.$field = settings!(@field $type value);
                 self.explicit.insert($key);
                 self
             }
@@ -75,7 +98,7 @@ macro_rules! settings {
 
 settings! {
     /// Brokers to ask for the rest of the cluster, as `host:port` separated by commas.
-    "bootstrap.servers" bootstrap_servers: String = String::new();
+    "bootstrap.servers" bootstrap_servers: Location = Location::default();
     /// The name that brokers see in their logs and quotas.
     "client.id" client_id: String = "franker".to_owned();
     /// Who must have a batch before it counts as written: `all` in-sync replicas, the leader (`1`)
@@ -113,7 +136,7 @@ settings! {
     /// -131072 (fastest) to 22 (smallest).
     "compression.zstd.level" zstd_level: i32 = 3;
     /// How records that name no partition are spread: `murmur2` (Java's), `crc32` (librdkafka's),
-    /// `round_robin` or `sticky`.
+    /// `round_robin` or `sticky`; or librdkafka's name for any of its own.
     "partitioner" partitioner: Partitioner = Partitioner::Murmur2;
     /// Java's spelling of `partitioner=sticky`.
     "partitioner.ignore.keys" ignore_keys: bool = false;
@@ -139,7 +162,8 @@ settings! {
     "reconnect.backoff.ms" reconnect_backoff: Duration = Duration::from_millis(50);
     /// The longest pause between attempts to connect.
     "reconnect.backoff.max.ms" reconnect_backoff_max: Duration = Duration::from_secs(1);
-    /// The time for name look-up, TCP and the first exchange. It doubles with each failure.
+    /// The time for name look-up, TCP, TLS and the first exchange, and again for SASL. It doubles
+    /// with each failure.
     "socket.connection.setup.timeout.ms" connection_setup_timeout: Duration = Duration::from_secs(5);
     /// The limit of that doubling.
     "socket.connection.setup.timeout.max.ms" connection_setup_timeout_max: Duration = Duration::from_secs(30);
@@ -149,4 +173,66 @@ settings! {
     "metadata.max.age.ms" metadata_max_age: Duration = Duration::from_secs(5 * 60);
     /// How long an unused topic's metadata is kept fresh. The next send fetches it again.
     "metadata.max.idle.ms" metadata_max_idle: Duration = Duration::from_secs(5 * 60);
+
+    /// `PLAINTEXT`, `SSL`, `SASL_PLAINTEXT` or `SASL_SSL`.
+    "security.protocol" security_protocol: SecurityProtocol = SecurityProtocol::Plaintext;
+    /// The CAs to trust in place of the system's: a PEM, PKCS#12 or JKS file, or a directory of
+    /// PEM files.
+    "ssl.truststore.location" truststore_location: PathBuf = PathBuf::new();
+    /// The password of that store.
+    "ssl.truststore.password" truststore_password: Secret = Secret::default();
+    /// The CAs to trust in place of the system's, as PEM text.
+    "ssl.truststore.certificates" truststore_certificates: Pem = Pem::default();
+    /// The client's key and certificate chain, in one PEM, PKCS#12 or JKS file.
+    "ssl.keystore.location" keystore_location: PathBuf = PathBuf::new();
+    /// The password of that store.
+    "ssl.keystore.password" keystore_password: Secret = Secret::default();
+    /// The client's certificate, and then its issuers, in a PEM file.
+    "ssl.certificate.location" certificate_location: PathBuf = PathBuf::new();
+    /// The client's certificate, and then its issuers, as PEM text.
+    "ssl.keystore.certificate.chain" keystore_certificate_chain: Pem = Pem::default();
+    /// The client's key, in a PEM file.
+    "ssl.key.location" key_location: PathBuf = PathBuf::new();
+    /// The client's key, as PEM text.
+    "ssl.keystore.key" keystore_key: Secret = Secret::default();
+    /// The password of an encrypted key, if it is not that of its store.
+    "ssl.key.password" key_password: Secret = Secret::default();
+    /// Whether a broker's certificate must name its host: `https`, or else empty or `none`. Its CA
+    /// is checked either way.
+    "ssl.endpoint.identification.algorithm" verify_host_name: HostNameCheck = HostNameCheck(true);
+    /// Whether a broker's certificate is checked at all. Without that, anyone can pose as a broker.
+    "enable.ssl.certificate.verification" verify_certificate: bool = true;
+    /// The versions of TLS to offer. Those before 1.2 are passed over.
+    "ssl.enabled.protocols" tls_protocols: String = "TLSv1.2,TLSv1.3".to_owned();
+    /// The cipher suites to offer, by their IANA names. Empty means all of rustls's.
+    "ssl.cipher.suites" cipher_suites: String = String::new();
+
+    /// `PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512` or `OAUTHBEARER`.
+    "sasl.mechanism" sasl_mechanism: Mechanism = None;
+    /// The user, for PLAIN and SCRAM.
+    "sasl.username" sasl_username: String = String::new();
+    /// That user's password.
+    "sasl.password" sasl_password: Secret = Secret::default();
+    /// Where OAUTHBEARER gets tokens: an OIDC provider's `https` URL (`http` only on this machine),
+    /// or `file:` and the path of a file that holds one.
+    "sasl.oauthbearer.token.endpoint.url" oauth_token_endpoint: Location = Location::default();
+    /// The client's id at the OIDC provider.
+    "sasl.oauthbearer.client.id" oauth_client_id: String = String::new();
+    /// The client's secret there.
+    "sasl.oauthbearer.client.secret" oauth_client_secret: Secret = Secret::default();
+    /// The scope to ask for.
+    "sasl.oauthbearer.scope" oauth_scope: String = String::new();
+    /// The audience to ask for.
+    "sasl.oauthbearer.audience" oauth_audience: String = String::new();
+    /// Whether the id and the secret are URL-encoded in the `Authorization` header.
+    "sasl.oauthbearer.header.urlencode" oauth_url_encode: bool = false;
+    /// What to tell the broker beside the token, as `key=value` separated by commas.
+    "sasl.oauthbearer.extensions" oauth_extensions: Secret = Secret::default();
+    /// The CAs to trust for the OIDC provider in place of the system's, in any form that
+    /// `ssl.truststore.location` takes.
+    "https.ca.location" https_ca_location: PathBuf = PathBuf::new();
+    /// The password of that store.
+    "https.ca.password" https_ca_password: Secret = Secret::default();
+    /// The CAs to trust for the OIDC provider, as PEM text.
+    "https.ca.pem" https_ca_pem: Pem = Pem::default();
 }

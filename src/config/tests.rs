@@ -1,6 +1,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
+use super::foreign::{RULES, Treatment};
 use super::*;
 use crate::wire::compression::Compression;
 
@@ -37,7 +38,7 @@ fn a_misspelt_key_gets_a_suggestion_and_its_line() {
         refusal("acks=all\nlingre.ms=5"),
         "line 2: unknown setting 'lingre.ms'; did you mean 'linger.ms'?"
     );
-    assert_eq!(refusal("zzz=1"), "line 1: unknown setting 'zzz'");
+    assert_eq!(refusal("zzz.zz=1"), "line 1: unknown setting 'zzz.zz'");
 }
 
 #[test]
@@ -51,16 +52,45 @@ fn a_bad_value_names_what_was_expected() {
 }
 
 #[test]
-fn security_settings_are_refused_without_quoting_their_values() {
-    for line in [
-        "sasl.password=hunter2",
-        "ssl.key.password=hunter2",
-        "pasword=hunter2",
-        "security.protocol=SSL",
-    ] {
-        assert!(!refusal(line).contains("hunter2"));
+fn every_alias_names_a_row_and_no_rule_is_hidden_by_another() {
+    for rule in RULES {
+        if let Treatment::Alias(row) = rule.treatment {
+            assert!(Config::default().get(row).is_some(), "{row}");
+        }
+        for key in rule.keys.split(' ').map(|key| key.replace('*', "x")) {
+            assert_eq!(Config::default().get(&key), None);
+            assert_eq!(foreign::find(&key).unwrap().keys, rule.keys, "{key}");
+        }
     }
-    assert!(resolve("security.protocol=plaintext").is_ok());
+}
+
+#[test]
+fn librdkafkas_limits_keep_their_meaning_and_idempotence_stays_on() {
+    let text = "max.in.flight=1000000\nmessage.timeout.ms=0\nconnections.max.idle.ms=0\n\
+                batch.size=1000000\nmessage.max.bytes=50000\nqueue.buffering.max.kbytes=2097151";
+    let settings = resolve(text).unwrap();
+    assert_eq!((settings.idempotence, settings.max_in_flight), (true, 5));
+    assert_eq!((settings.batch_size, settings.buffer_memory), (50_000, 2_097_151 << 10));
+    assert!(settings.delivery_timeout.min(settings.connections_max_idle).as_secs() > 1 << 30);
+
+    let settings = resolve("message.timeout.ms=5000\nrequest.timeout.ms=60000").unwrap();
+    assert_eq!(settings.request_timeout, Duration::from_millis(4995));
+}
+
+#[test]
+fn a_password_is_read_as_its_own_client_reads_it() {
+    let jaas = |options| format!("sasl.jaas.config=a.PlainLoginModule required {options};");
+    for (text, password) in [
+        (r"sasl.password=a\tb\\c\users#=\".to_owned() + "\nacks=1", r"a\tb\\c\users#=\"),
+        (jaas(r#"username="u" password="a;b='c' // d""#), "a;b='c' // d"),
+        (jaas(r#"username='u' password='a\\\\b\\'c\\101\\t\u00e9'"#), "a\\b'cA\té"),
+        (
+            jaas("\\\n  username = u /* ours **/ \\\r\n  serviceName=kafka password=bare-word "),
+            "bare-word",
+        ),
+    ] {
+        assert_eq!(resolve(&text).unwrap().sasl_password.expose(), password, "{text}");
+    }
 }
 
 #[test]
@@ -101,17 +131,37 @@ fn javas_longest_times_make_usable_deadlines() {
     assert!(std::time::Instant::now().checked_add(settings.max_block).is_some());
 }
 
-/// Run with `UPDATE_DOCS=1` to rewrite the page's table.
+fn settings_reference() -> String {
+    let mut text = "| Property | Setter | Default | Meaning |\n|---|---|---|---|\n".to_owned();
+    for table::Setting { key, setter, print, doc, .. } in SETTINGS {
+        writeln!(text, "| `{key}` | `{setter}` | {} |{doc} |", print(&Config::default())).unwrap();
+    }
+    text += "\n## Other keys of Java and librdkafka\n\n| Keys | Only in | What happens |\n|---|---|---|\n";
+    let code = |items: &[&str]| format!("`{}`", items.join("`, `"));
+    for rule in RULES {
+        let treatment = match rule.treatment {
+            Treatment::Alias(row) => format!("`{row}`"),
+            Treatment::Translate(_, meaning) => meaning.to_owned(),
+            Treatment::Skip(reason) => format!("Skipped: {reason}"),
+            Treatment::Only([], reason) => format!("Refused: {reason}"),
+            Treatment::Only(values, reason) => {
+                format!("Refused, but for {}: {reason}", code(values))
+            }
+        };
+        let (keys, dialect) =
+            (code(&Vec::from_iter(rule.keys.split(' '))), rule.dialect.map_or("", |it| it.name()));
+        writeln!(text, "| {keys} | {dialect} | {treatment} |").unwrap();
+    }
+    text
+}
+
+/// Run with `UPDATE_DOCS=1` to rewrite the page's tables.
 #[test]
 fn the_settings_reference_lists_the_table() {
-    const HEAD: &str = "| Property | Setter | Default | Meaning |\n|---|---|---|---|\n";
+    const HEAD: &str = "## All settings\n\n";
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/configuration.md");
     let page = std::fs::read_to_string(path).unwrap();
-    let mut expected = format!("{}{HEAD}", page.split_once(HEAD).unwrap().0);
-    for table::Setting { key, setter, print, doc, .. } in SETTINGS {
-        writeln!(expected, "| `{key}` | `{setter}` | {} |{doc} |", print(&Config::default()))
-            .unwrap();
-    }
+    let expected = format!("{}{HEAD}{}", page.split_once(HEAD).unwrap().0, settings_reference());
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &expected).unwrap();
     }

@@ -18,52 +18,97 @@ pub(super) struct Channel {
     pub events: UnboundedSender<Event>,
 }
 
+/// The sender's requests on this connection. Those of SASL are not among them.
+#[derive(Default)]
+struct Requests {
+    begun: u64,
+    answered: u64,
+    /// The one that found the session due for renewal.
+    held: Option<Frame>,
+}
+
 impl Channel {
     /// Runs until the connection fails or `frames` is closed.
     pub async fn run(mut self, target: Target) {
-        let mut begun = 0;
-        if let Err(cause) = self.exchange(&target, &mut begun).await {
+        let mut requests = Requests::default();
+        if let Err(cause) = self.serve(&target, &mut requests).await {
             // The sender's thread is ending if nobody listens.
-            let _ = self.events.send(Event::Disconnected { id: self.id, cause, begun });
+            let _ =
+                self.events.send(Event::Disconnected { id: self.id, cause, begun: requests.begun });
         }
     }
 
-    async fn exchange(&mut self, target: &Target, begun: &mut u64) -> Result<()> {
-        let Self { id, expects_answers, ref mut frames, ref events } = *self;
-        let report = |event| drop(events.send(event));
-        let Connection { address, versions, mut stream, frames: mut reader, .. } =
-            Connection::open(target).await?;
-        report(Event::Connected { id, address, versions });
+    async fn serve(&mut self, target: &Target, requests: &mut Requests) -> Result<()> {
+        let mut connection = Connection::open(target).await?;
+        let (address, versions) = (connection.address.clone(), connection.versions.clone());
+        let _ = self.events.send(Event::Connected { id: self.id, address, versions });
+        connection.skips_strays = !self.expects_answers;
+        loop {
+            let is_open = self.exchange(&mut connection, requests).await;
+            if !is_open.map_err(|cause| {
+                connection.lost(cause, requests.answered > 0 || !self.expects_answers)
+            })? {
+                return Ok(());
+            }
+            connection.reauthenticate().await?;
+        }
+    }
 
-        let (mut incoming, mut outgoing) = stream.split();
-        let mut read = std::pin::pin!(async {
-            while let Some(content) = reader.read(&mut incoming).await? {
+    /// Carries frames both ways. Ends with `true` when the session is due for renewal and nothing
+    /// is in flight, and with `false` when `frames` is closed.
+    async fn exchange(
+        &mut self,
+        connection: &mut Connection,
+        requests: &mut Requests,
+    ) -> Result<bool> {
+        let Self { id, expects_answers, ref mut frames, ref events } = *self;
+        let Connection { stream, frames: reader, session, .. } = connection;
+        let Requests { begun, answered, held } = requests;
+        let report = |event| drop(events.send(event));
+
+        // Reads until that many requests are answered, and says whether the stream is still open.
+        let mut read = async |until: u64| {
+            while *answered < until {
+                let content = reader.read(&mut stream.incoming).await.map_err(Error::connection)?;
+                let Some(content) = content else { return Ok(false) };
                 if expects_answers {
+                    *answered += 1;
                     report(Event::Response { id, content });
                 }
             }
-            Ok::<_, std::io::Error>(())
-        });
+            Ok(true)
+        };
         let write = async {
-            while let Some(frame) = frames.recv().await {
+            loop {
+                let frame = match held.take() {
+                    Some(frame) => frame,
+                    None => match frames.recv().await {
+                        None => return stream.outgoing.shutdown().await,
+                        Some(frame) if session.is_some_and(|session| session.is_due()) => {
+                            *held = Some(frame);
+                            return Ok(());
+                        }
+                        Some(frame) => frame,
+                    },
+                };
                 *begun += 1;
-                write_frame(&mut outgoing, &frame).await?;
+                write_frame(&mut stream.outgoing, &frame).await?;
                 if !expects_answers {
                     report(Event::Written { id });
                 }
             }
-            outgoing.shutdown().await
         };
+        let closed = || Error::connection("the broker closed it");
         tokio::select! {
             // Answers that came before a failure still count.
             biased;
-            ended = &mut read => {
-                ended.map_err(Error::connection)?;
-                return Err(Error::connection("the broker closed it"));
-            }
+            ended = read(u64::MAX) => return Err(ended.err().unwrap_or_else(closed)),
             ended = write => ended.map_err(Error::connection)?,
         }
-        // The broker closes its side once it has read everything.
-        read.await.map_err(Error::connection)
+        if held.is_none() {
+            // The broker closes its side once it has read everything.
+            return read(u64::MAX).await;
+        }
+        read(if expects_answers { *begun } else { 0 }).await?.then_some(true).ok_or_else(closed)
     }
 }

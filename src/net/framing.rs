@@ -13,6 +13,10 @@ const MIN_READ: usize = 4 << 10;
 /// A declared length is believed only this far ahead of the bytes that have arrived.
 const MAX_READ_AHEAD: usize = 2 << 20;
 
+#[derive(Debug, thiserror::Error)]
+#[error("the other side speaks TLS")]
+pub(super) struct SpeaksTls;
+
 /// Holds what has been read of the frames to come.
 #[derive(Debug, Default)]
 pub(crate) struct FrameReader {
@@ -36,7 +40,12 @@ impl FrameReader {
                 }
             }
             self.buffer.reserve(missing.clamp(MIN_READ, MAX_READ_AHEAD));
-            match stream.read_buf(&mut self.buffer).await? {
+            let len = match stream.read_buf(&mut self.buffer).await {
+                // TLS that ends without a farewell. Frames show by themselves if they are cut short.
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => 0,
+                len => len?,
+            };
+            match len {
                 0 if self.buffer.is_empty() => return Ok(None),
                 0 => return Err(io::ErrorKind::UnexpectedEof.into()),
                 _ => {}
@@ -49,7 +58,7 @@ fn frame_len(prefix: [u8; 4]) -> io::Result<usize> {
     let len = u32::from_be_bytes(prefix) as usize;
     let cause = match &prefix {
         _ if len <= MAX_FRAME_LEN => return Ok(len),
-        [0x15 | 0x16, 0x03, ..] => "the other side speaks TLS".to_owned(),
+        [0x15 | 0x16, 0x03, ..] => return Err(io::Error::other(SpeaksTls)),
         b"HTTP" => "this is a web server, not a Kafka broker".to_owned(),
         _ => format!("the other side does not speak Kafka's protocol: it announced {len} bytes"),
     };
@@ -69,7 +78,8 @@ pub(crate) async fn write_frame(
             written => IoSlice::advance_slices(&mut slices, written),
         }
     }
-    Ok(())
+    // TLS holds back what the socket had no room for.
+    stream.flush().await
 }
 
 #[cfg(test)]

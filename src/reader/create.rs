@@ -29,7 +29,7 @@ pub enum Creation {
 /// reached; passing errors are retried for `max.block.ms`. If the answer to one attempt is lost,
 /// the next reports the topic as [`Creation::AlreadyExists`].
 pub async fn create_topic(config: &Config, name: &str, partitions: i32) -> Result<Creation> {
-    let settings = Settings::new(config.clone())?;
+    let settings = Settings::for_reading(config.clone())?;
     check_topic_name(name)?;
     let result = create_and_wait(&settings, name, partitions).await;
     result.map_err(|error| error.context(format_args!("cannot create topic '{name}'")))

@@ -64,7 +64,7 @@ impl Reader {
 
     pub(super) async fn open(options: Builder) -> Result<Self> {
         let Builder { config, topic, partition, start, follow } = options;
-        let settings = Settings::new(config)?;
+        let settings = Settings::for_reading(config)?;
         check_topic_name(&topic)?;
         let (metadata, count) =
             find_topic(&settings, &topic).await.map_err(|error| in_topic(error, &topic))?;

@@ -1,5 +1,6 @@
 //! The types that a message field can have.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 
 use bytes::Bytes;
@@ -51,6 +52,16 @@ impl Records {
             [only] => only.clone(),
             chunks => chunks.concat().into(),
         }
+    }
+}
+
+/// A message of SASL. It may hold a password, so `Debug` shows only its length.
+#[derive(Clone, Default, PartialEq)]
+pub struct AuthBytes(pub Bytes);
+
+impl fmt::Debug for AuthBytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.0.len())
     }
 }
 
@@ -141,6 +152,23 @@ impl<T: Field> Field for Vec<T> {
 
     fn describe() -> Type {
         Type::Array(Box::new(T::describe()))
+    }
+}
+
+impl Field for AuthBytes {
+    fn encode(&self, out: &mut Encoder) {
+        out.put_len(Some(self.0.len()));
+        out.put(&self.0);
+    }
+
+    fn decode(input: &mut Decoder) -> Result<Self, DecodeError> {
+        // Some brokers send null for nothing.
+        let len = input.take_len()?.unwrap_or(0);
+        input.take_bytes(len).map(Self)
+    }
+
+    fn describe() -> Type {
+        Type::Primitive("bytes")
     }
 }
 

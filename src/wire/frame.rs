@@ -18,6 +18,9 @@ pub struct Api {
 }
 
 impl Api {
+    /// The `first_flexible` of an API that has no flexible version.
+    pub const NEVER: i16 = i16::MAX;
+
     pub fn is_flexible(&self, version: i16) -> bool {
         version >= self.first_flexible
     }

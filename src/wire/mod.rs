@@ -18,7 +18,7 @@ pub mod varint;
 pub use code::ErrorCode;
 pub use decoder::{DecodeError, Decoder};
 pub use encoder::Encoder;
-pub use field::{Field, FieldSchema, Records, Type, Uuid};
+pub use field::{AuthBytes, Field, FieldSchema, Records, Type, Uuid};
 pub use frame::{
     Api, Frame, Request, RequestHeader, decode_response, encode_request, encode_response,
 };

@@ -72,6 +72,7 @@ fn our_default(field: &FieldSchema) -> String {
         // A structure's default is that of its fields, which have rows of their own.
         (Type::Struct(_), _) => PLAIN,
         (_, "0" | "false" | "\"\"" | "[]" | "None" | "NONE" | "Uuid(0)" | "Records([])") => PLAIN,
+        (_, "0 bytes") => PLAIN,
         (_, stated) => stated,
     }
     .to_owned()
@@ -159,7 +160,7 @@ fn api_keys_and_versions_are_apaches() {
         assert_eq!(schema["apiKey"], api.key, "{name}");
         assert_eq!(
             range(&schema["flexibleVersions"]),
-            Some(api.first_flexible..=i16::MAX),
+            (api.first_flexible != Api::NEVER).then_some(api.first_flexible..=i16::MAX),
             "{name}"
         );
         let (oldest, newest) = range(&schema["validVersions"]).unwrap().into_inner();

@@ -12,6 +12,8 @@ mod list_offsets;
 mod metadata;
 mod offset_fetch;
 mod produce;
+mod sasl_authenticate;
+mod sasl_handshake;
 mod txn_offset_commit;
 
 pub use add_offsets_to_txn::*;
@@ -26,6 +28,8 @@ pub use list_offsets::*;
 pub use metadata::*;
 pub use offset_fetch::*;
 pub use produce::*;
+pub use sasl_authenticate::*;
+pub use sasl_handshake::*;
 pub use txn_offset_commit::*;
 
 use super::{Api, Field, Request, Type};
@@ -42,6 +46,8 @@ pub fn tables() -> Vec<(Api, Type, Type)> {
         table::<MetadataRequest>(),
         table::<OffsetFetchRequest>(),
         table::<FindCoordinatorRequest>(),
+        table::<SaslHandshakeRequest>(),
+        table::<SaslAuthenticateRequest>(),
         table::<ApiVersionsRequest>(),
         table::<CreateTopicsRequest>(),
         table::<InitProducerIdRequest>(),

@@ -19,12 +19,12 @@ pub struct ClusterArgs {
     #[arg(short, long)]
     brokers: Option<String>,
 
-    /// A setting by its Java name. Overrides -F; repeatable
+    /// A setting by its name in Java or librdkafka. Overrides -F; repeatable
     // Checked in `apply`, because clap would quote a malformed value.
     #[arg(short = 'X', long = "set", value_name = "KEY=VALUE")]
     settings: Vec<String>,
 
-    /// A Java properties file of settings; repeatable
+    /// A file of settings, for Java or for kcat; repeatable
     #[arg(short = 'F', long = "config", value_name = "FILE")]
     config_files: Vec<PathBuf>,
 }

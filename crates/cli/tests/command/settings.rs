@@ -33,9 +33,10 @@ fn flags_override_settings_which_override_files_in_any_order() {
 #[test]
 fn a_value_that_may_be_a_secret_is_never_echoed() {
     let directory = tempdir().unwrap();
-    file(&directory, "secrets", "acks=all\nsasl.password=hunter2\n");
+    file(&directory, "secrets", "acks=all\nsasl.pasword=hunter2\n");
     for (flags, phrase) in [
-        ("-X sasl.password=hunter2", "'sasl.password'"),
+        ("-X sasl.pasword=hunter2", "'sasl.password'"),
+        ("-X sasl.jaas.config=hunter2", "login module"),
         ("-Xlinger.mss=hunter2", "did you mean 'linger.ms'"),
         ("-X hunter2", "KEY=VALUE"),
         ("-X sasl.password:hunter2==", "KEY=VALUE"),
