@@ -92,10 +92,13 @@ impl World {
 
     /// How long a node sits on a request, which may be well past the client's patience.
     pub(super) fn hold(&mut self) -> Duration {
-        if self.strikes(Hold) {
-            millis(&mut self.rng, &[50, 400, 3000, 8000])
-        } else {
+        if !self.strikes(Hold) {
             Duration::ZERO
+        } else if self.rng.bool() {
+            // The copy arrives among the requests that follow its retry.
+            self.accumulator.settings.request_timeout + millis(&mut self.rng, &[70, 100, 200, 400])
+        } else {
+            millis(&mut self.rng, &[50, 400, 3000, 8000])
         }
     }
 
