@@ -32,6 +32,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         check::<FetchRequest>,
         check::<ListOffsetsRequest>,
         check::<CreateTopicsRequest>,
+        check::<AddPartitionsToTxnRequest>,
+        check::<AddOffsetsToTxnRequest>,
+        check::<TxnOffsetCommitRequest>,
+        check::<EndTxnRequest>,
     ];
     checks[usize::from(*api) % checks.len()](*version, body);
 });
