@@ -49,6 +49,7 @@ mod accumulator;
 mod address;
 mod config;
 mod error;
+mod feature;
 mod file;
 mod metrics;
 mod net;

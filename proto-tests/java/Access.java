@@ -1,5 +1,4 @@
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
@@ -20,7 +19,7 @@ final class Access {
   static void addScramUser(Call call) throws ExecutionException, InterruptedException {
     String name = call.argument("name").asText();
     String password = call.argument("password").asText();
-    try (Admin admin = Admin.create(call.clientConfig(Map.of()))) {
+    try (Admin admin = Topics.admin(call)) {
       for (var mechanism : List.of(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)) {
         var info = new ScramCredentialInfo(mechanism, 4096);
         var user = new UserScramCredentialUpsertion(name, info, password);
@@ -34,7 +33,7 @@ final class Access {
     var operation = AclOperation.valueOf(call.argument("operation").asText());
     String principal = "User:" + call.argument("user").asText();
     var entry = new AccessControlEntry(principal, "*", operation, AclPermissionType.ALLOW);
-    try (Admin admin = Admin.create(call.clientConfig(Map.of()))) {
+    try (Admin admin = Topics.admin(call)) {
       admin.createAcls(List.of(new AclBinding(topic, entry))).all().get();
     }
   }

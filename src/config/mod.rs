@@ -122,12 +122,6 @@ impl fmt::Debug for Config {
     }
 }
 
-pub(crate) fn needs_feature(what: &str, feature: &str) -> Error {
-    invalid(format_args!(
-        "{what} needs franker's cargo feature '{feature}', which is off in this build"
-    ))
-}
-
 fn invalid(message: impl fmt::Display) -> Error {
     Error::new(ErrorKind::Config, message)
 }

@@ -25,6 +25,9 @@ impl Config {
         // Java's way of saying never.
         let value =
             if (name, value) == ("connections.max.idle.ms", "-1") { JAVA_FOREVER } else { value };
+        if value.contains(char::REPLACEMENT_CHARACTER) && is_known(name) {
+            return Err(invalid(format_args!("the value of {name:.100} is not UTF-8")));
+        }
         self.origin.note(name, value);
         match (setting(name), foreign::find(name)) {
             (Some(_), _) => self.assign(name, value),

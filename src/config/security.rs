@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::value::Value;
-use super::{Config, SecurityProtocol, invalid, needs_feature};
+use super::{Config, SecurityProtocol, invalid};
 use crate::address::Security;
 use crate::error::{ErrorKind, Result};
+use crate::feature;
 use crate::sasl::{Bearer, Login, Sasl, SaslMechanism, Token, TokenProvider};
 
 impl Config {
@@ -14,7 +15,7 @@ impl Config {
         self.warn_of_unused_credentials();
         let protocol = self.security_protocol;
         if protocol.has_tls() && !cfg!(feature = "tls") {
-            return Err(needs_feature(&self.quote("security.protocol"), "tls"));
+            return Err(feature::missing(&self.quote("security.protocol"), "tls"));
         }
         Ok(Security {
             sasl: protocol.has_sasl().then(|| self.sasl()).transpose()?,
@@ -70,7 +71,7 @@ impl Config {
             )?));
         }
         if mechanism != SaslMechanism::Plain && !cfg!(feature = "scram") {
-            return Err(needs_feature(&setting, "scram"));
+            return Err(feature::missing(&setting, "scram"));
         }
         let (username, secret) = (self.sasl_username.clone(), self.sasl_password.clone());
         if username.is_empty() || secret.is_empty() {
@@ -103,7 +104,7 @@ impl Config {
 
     #[cfg(not(feature = "oidc"))]
     fn oidc(&self) -> Result<TokenProvider> {
-        Err(needs_feature("sasl.oauthbearer.token.endpoint.url", "oidc"))
+        Err(feature::missing("sasl.oauthbearer.token.endpoint.url", "oidc"))
     }
 
     #[cfg(feature = "oidc")]

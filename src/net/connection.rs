@@ -32,6 +32,8 @@ pub(crate) struct Connection {
     pub(super) session: Option<Session>,
     /// Whether to pass over answers to other requests. Some brokers answer in spite of `acks=0`.
     pub(super) skips_strays: bool,
+    /// Whether this may be the client's first connection, and has no SASL.
+    may_lack_sasl: bool,
     client_id: String,
     /// Counts down, to stay apart from the sender's.
     correlation_id: i32,
@@ -105,6 +107,7 @@ impl Connection {
             versions: ApiVersionsResponse::default(),
             stream,
             frames: FrameReader::default(),
+            may_lack_sasl: target.identity.is_none() && target.security.sasl.is_none(),
             security: target.security,
             session: None,
             skips_strays: false,
@@ -182,7 +185,7 @@ impl Connection {
 
     /// A listener that wants SASL does not say so: it hangs up on the first ordinary request.
     pub(super) fn lost(&self, cause: Error, has_answered: bool) -> Error {
-        let may_want_sasl = self.security.sasl.is_none()
+        let may_want_sasl = self.may_lack_sasl
             && self.versions.highest_common(&SaslHandshakeRequest::API).is_some();
         if has_answered || !may_want_sasl || cause.kind() != ErrorKind::Connection {
             return cause;

@@ -102,7 +102,7 @@ impl Login {
             #[cfg(feature = "scram")]
             _ => scram::present(self, broker).await,
             #[cfg(not(feature = "scram"))]
-            _ => Err(crate::config::needs_feature("SCRAM", "scram")),
+            _ => Err(crate::feature::missing("SCRAM", "scram")),
         }
     }
 }

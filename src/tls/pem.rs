@@ -35,9 +35,7 @@ pub(crate) fn key(text: &[u8], password: &Secret) -> Result<Key> {
         #[cfg(feature = "keystores")]
         "ENCRYPTED PRIVATE KEY" => super::pkcs12::decrypt_key(section.contents(), password),
         #[cfg(not(feature = "keystores"))]
-        "ENCRYPTED PRIVATE KEY" => {
-            Err(crate::config::needs_feature("an encrypted key", "keystores"))
-        }
+        "ENCRYPTED PRIVATE KEY" => Err(crate::feature::missing("an encrypted key", "keystores")),
         _ => Key::try_from(section.into_contents()).map_err(invalid),
     }
 }

@@ -36,7 +36,7 @@ fn format(store: &[u8]) -> Result<Format> {
         [0xfe, 0xed, 0xfe, 0xed, ..] => Ok(Format::Jks),
         #[cfg(not(feature = "keystores"))]
         [0x30, 0x80..=0x84, ..] | [0xfe, 0xed, 0xfe, 0xed, ..] => {
-            Err(crate::config::needs_feature("a PKCS#12 or JKS store", "keystores"))
+            Err(crate::feature::missing("a PKCS#12 or JKS store", "keystores"))
         }
         [0xce, 0xce, 0xce, 0xce, ..] => {
             Err(invalid("JCEKS is not supported; convert it with keytool -importkeystore"))

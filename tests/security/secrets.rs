@@ -32,6 +32,12 @@ fn neither_get_nor_debug_shows_a_secret() {
 }
 
 #[test]
+fn a_password_in_another_encoding_is_refused_and_a_comment_is_not() {
+    let error = Config::default().load(b"# caf\xe9\nsasl.password=hunter2\xe9").unwrap_err();
+    assert_names(&error, &["line 2", "not UTF-8"]);
+}
+
+#[test]
 fn a_secret_in_a_broken_file_reaches_neither_the_error_nor_the_log() {
     const JAAS: &str = "sasl.jaas.config=a.PlainLoginModule required";
     const OAUTH: &str = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=OAUTHBEARER\n\
