@@ -10,6 +10,10 @@ use crate::error::{Error, Result};
 use crate::sender::{ConnectionId, Event};
 use crate::wire::Frame;
 
+/// With `acks=0`, how far the broker may fall behind in a session that has an end. Sockets can hold
+/// many seconds of small requests, and those that the broker reads after the end are lost.
+const MAX_UNREAD: u64 = 64;
+
 pub(super) struct Channel {
     pub id: ConnectionId,
     pub expects_answers: bool,
@@ -23,7 +27,7 @@ pub(super) struct Channel {
 struct Requests {
     begun: u64,
     answered: u64,
-    /// The one that found the session due for renewal.
+    /// The one that waits while the session is seen to.
     held: Option<Frame>,
 }
 
@@ -44,18 +48,20 @@ impl Channel {
         let _ = self.events.send(Event::Connected { id: self.id, address, versions });
         connection.skips_strays = !self.expects_answers;
         loop {
-            let is_open = self.exchange(&mut connection, requests).await;
-            if !is_open.map_err(|cause| {
-                connection.lost(cause, requests.answered > 0 || !self.expects_answers)
-            })? {
-                return Ok(());
+            match self.exchange(&mut connection, requests).await {
+                Ok(true) => {}
+                Ok(false) => return Ok(()),
+                Err(cause) => return Err(connection.lost(cause, requests.answered > 0)),
             }
-            connection.reauthenticate().await?;
+            if !self.expects_answers {
+                connection.let_broker_catch_up().await?;
+            }
+            connection.renew_session().await?;
         }
     }
 
-    /// Carries frames both ways. Ends with `true` when the session is due for renewal and nothing
-    /// is in flight, and with `false` when `frames` is closed.
+    /// Carries frames both ways. Ends with `true` when a frame is held for the session's sake and
+    /// no answer is to come, and with `false` when `frames` is closed.
     async fn exchange(
         &mut self,
         connection: &mut Connection,
@@ -78,13 +84,18 @@ impl Channel {
             }
             Ok(true)
         };
+        let must_hold = |begun: u64| {
+            session.is_some_and(|session| {
+                session.is_due() || (!expects_answers && (begun + 1).is_multiple_of(MAX_UNREAD))
+            })
+        };
         let write = async {
             loop {
                 let frame = match held.take() {
                     Some(frame) => frame,
                     None => match frames.recv().await {
                         None => return stream.outgoing.shutdown().await,
-                        Some(frame) if session.is_some_and(|session| session.is_due()) => {
+                        Some(frame) if must_hold(*begun) => {
                             *held = Some(frame);
                             return Ok(());
                         }

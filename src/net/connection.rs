@@ -122,13 +122,7 @@ impl Connection {
 
     async fn negotiate(&mut self, identity: Option<(String, i32)>) -> Result<ApiVersionsResponse> {
         type R = ApiVersionsRequest;
-        let (cluster_id, node_id) = identity.unzip();
-        let request = R {
-            client_software_name: "franker".to_owned(),
-            client_software_version: env!("CARGO_PKG_VERSION").to_owned(),
-            cluster_id,
-            node_id: node_id.unwrap_or(-1),
-        };
+        let request = greeting(identity);
         let mut version = *R::API.versions.end();
         loop {
             let content = self.round_trip(&request, version).await.map_err(setup_error)?;
@@ -154,13 +148,16 @@ impl Connection {
     /// limit. After an error or a cancellation the connection must be dropped.
     #[cfg(feature = "reader")]
     pub async fn call<R: Request>(&mut self, request: &R) -> Result<R::Response> {
-        if self.session.is_some_and(|session| session.is_due()) {
-            self.reauthenticate().await?;
-        }
+        self.renew_session().await?;
         let response =
             self.request(request).await.map_err(|cause| self.lost(cause, self.has_answered))?;
         self.has_answered = true;
         Ok(response)
+    }
+
+    /// A broker takes requests in order, so one answer shows that it has read all before.
+    pub(super) async fn let_broker_catch_up(&mut self) -> Result<()> {
+        self.request(&greeting(None)).await.map(drop)
     }
 
     pub(super) async fn request<R: Request>(&mut self, request: &R) -> Result<R::Response> {
@@ -199,6 +196,16 @@ impl Connection {
 impl fmt::Debug for Connection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Connection").field(&self.address).finish()
+    }
+}
+
+fn greeting(identity: Option<(String, i32)>) -> ApiVersionsRequest {
+    let (cluster_id, node_id) = identity.unzip();
+    ApiVersionsRequest {
+        client_software_name: "franker".to_owned(),
+        client_software_version: env!("CARGO_PKG_VERSION").to_owned(),
+        cluster_id,
+        node_id: node_id.unwrap_or(-1),
     }
 }
 

@@ -41,10 +41,11 @@ fn renew_after(lifetime: Duration) -> Duration {
 }
 
 impl Connection {
-    /// No other request may be in flight.
-    pub(super) async fn reauthenticate(&mut self) -> Result<()> {
+    /// Authenticates again if that is due. No other request may be in flight.
+    pub(super) async fn renew_session(&mut self) -> Result<()> {
+        let Some(session) = self.session.filter(Session::is_due) else { return Ok(()) };
         let security = self.security.clone();
-        let (Some(sasl), Some(session)) = (&security.sasl, self.session) else { return Ok(()) };
+        let Some(sasl) = &security.sasl else { return Ok(()) };
         sleep_until(session.earliest_renewal).await;
         let renewed = async { self.authenticate(&sasl.login().await?).await };
         renewed.await.map_err(|error| error.context("cannot re-authenticate"))?;
