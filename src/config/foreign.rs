@@ -32,7 +32,8 @@ const CONSUMERS: &str = "it concerns consumers or admin clients";
 const OWN_WAY: &str = "franker tunes this by itself";
 const OTHER_GRANT: &str =
     "only the client-credentials grant is built in; use Config::token_provider";
-const OWN_HANDLER: &str = "franker cannot run Java classes; get tokens with Config::token_provider, as the msk_iam example does";
+const OWN_HANDLER: &str = "franker cannot run Java classes; \
+    get tokens with Config::token_provider, as the msk_iam example does";
 const OWN_CRYPTO: &str = "franker's TLS is rustls, with keys from files";
 
 macro_rules! rules {
@@ -62,15 +63,20 @@ rules! {
     Both "sasl.oauthbearer.client.credentials.client.id" => Alias("sasl.oauthbearer.client.id");
     Both "sasl.oauthbearer.client.credentials.client.secret" => Alias("sasl.oauthbearer.client.secret");
 
-    Librdkafka "queue.buffering.max.kbytes" => Translate(translate::buffer_kbytes, "`buffer.memory`, in KiB");
-    Librdkafka "compression.codec" => Translate(translate::codec, "`compression.type`; `inherit` changes nothing");
-    Librdkafka "compression.level" => Translate(translate::level, "The levels of gzip and zstd; -1 changes nothing");
+    Librdkafka "queue.buffering.max.kbytes" =>
+        Translate(translate::buffer_kbytes, "`buffer.memory`, in KiB");
+    Librdkafka "compression.codec" =>
+        Translate(translate::codec, "`compression.type`; `inherit` changes nothing");
+    Librdkafka "compression.level" =>
+        Translate(translate::level, "The levels of gzip and zstd; -1 changes nothing");
     Librdkafka "topic.metadata.refresh.interval.ms" =>
         Translate(translate::refresh_interval, "`metadata.max.age.ms`; 0 and -1 mean never");
-    Java "partitioner.class" => Translate(translate::partitioner_class, "`partitioner`, for Kafka's own three classes");
+    Java "partitioner.class" =>
+        Translate(translate::partitioner_class, "`partitioner`, for Kafka's own three classes");
     Java "key.serializer value.serializer" =>
         Translate(translate::serializer, "Accepted for Kafka's classes of strings and bytes");
-    Java "sasl.jaas.config" => Translate(super::jaas::apply, "The `sasl.*` settings that its options stand for");
+    Java "sasl.jaas.config" =>
+        Translate(super::jaas::apply, "The `sasl.*` settings that its options stand for");
 
     Both "auto.commit.interval.ms auto.offset.reset check.crcs enable.auto.commit fetch.max.bytes \
         fetch.min.bytes group.id group.instance.id group.protocol group.remote.assignor \
@@ -80,7 +86,8 @@ rules! {
         internal.throw.* key.deserializer* value.deserializer* specific.avro.reader" => Skip(CONSUMERS);
     Librdkafka "auto.commit.enable consume.callback.max.messages coordinator.query.interval.ms \
         enable.auto.offset.store enable.partition.eof fetch.error.backoff.ms fetch.message.max.bytes \
-        fetch.queue.backoff.ms fetch.wait.max.ms group.protocol.type offset.store.* queued.*" => Skip(CONSUMERS);
+        fetch.queue.backoff.ms fetch.wait.max.ms group.protocol.type \
+        offset.store.* queued.*" => Skip(CONSUMERS);
     Both "auto.register.schemas basic.auth.* bearer.auth.* key.subject.name.strategy \
         latest.compatibility.strict normalize.schemas schema.registry.* use.latest.version \
         value.subject.name.strategy" => Skip("it concerns a schema registry");
@@ -125,12 +132,14 @@ rules! {
     Java "ssl.engine.factory.class" => Only(&[], OWN_CRYPTO);
     Librdkafka "ssl.curves.list ssl.engine.location ssl.sigalgs.list" => Only(&[], OWN_CRYPTO);
     Librdkafka "ssl.crl.location" => Only(&[], "franker does not check for revoked certificates");
-    Java "config.providers*" => Only(&[], "franker does not fill in placeholders; set those values from code, or with a second file");
+    Java "config.providers*" => Only(&[], "franker does not fill in placeholders; \
+        set those values from code, or with a second file");
     Java "interceptor.classes" => Only(&[], "franker runs no interceptors");
     Librdkafka "plugin.library.paths" => Only(&[], "franker runs no plug-ins");
     Java "transaction.two.phase.commit.enable" => Only(&["false"], "franker has no two-phase commit");
     Librdkafka "enable.gapless.guarantee" =>
-        Only(&["false"], "franker goes on after a record has failed; stop at the first error of flush, or use a transaction");
+        Only(&["false"], "franker goes on after a record has failed; \
+        stop at the first error of flush, or use a transaction");
     Librdkafka "queuing.strategy" => Only(&["fifo"], "records are sent in order");
     Librdkafka "topic.blacklist" => Only(&[], "franker writes to any topic that it is given");
 }

@@ -47,7 +47,8 @@ pub(super) fn apply(config: Config, text: &str) -> Result<Config> {
     let tokens = tokens(text)?;
     let [Token::Text(module), Token::Text(flag), options @ .., Token::End] = &tokens[..] else {
         return Err(invalid(
-            "must be a login module, 'required', options, and ';'. A line that goes on must end with a backslash",
+            "must be a login module, 'required', options, and ';'. \
+             A line that goes on must end with a backslash",
         ));
     };
     if !is_listed("required requisite sufficient optional", &flag.to_ascii_lowercase()) {

@@ -93,7 +93,8 @@ impl Config {
         let url = &*self.oauth_token_endpoint.0;
         if url.is_empty() {
             return Err(invalid(
-                "sasl.mechanism=OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url or Config::token_provider",
+                "sasl.mechanism=OAUTHBEARER needs sasl.oauthbearer.token.endpoint.url \
+                 or Config::token_provider",
             ));
         }
         match url.strip_prefix("file://").or(url.strip_prefix("file:")) {
@@ -112,7 +113,8 @@ impl Config {
         use crate::sasl::oidc::{Endpoint, Options};
         if self.oauth_client_id.is_empty() || self.oauth_client_secret.is_empty() {
             return Err(invalid(
-                "sasl.oauthbearer.token.endpoint.url needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret",
+                "sasl.oauthbearer.token.endpoint.url needs sasl.oauthbearer.client.id \
+                 and sasl.oauthbearer.client.secret",
             ));
         }
         let endpoint = Endpoint::new(Options {
