@@ -142,6 +142,13 @@ impl Error {
         error.edit(|inner| inner.code = Some(code))
     }
 
+    pub(crate) fn waiting_in_callback() -> Self {
+        Self::new(
+            ErrorKind::WouldBlock,
+            "the failure callback cannot wait for the producer, whose thread it runs on",
+        )
+    }
+
     pub(crate) fn closed() -> Self {
         Self::new(ErrorKind::Closed, "the producer is closed").fatal()
     }

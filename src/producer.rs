@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::accumulator::{
-    Append, Caller, Command, Delivery, Manner, Obstacle, Receipt, RecordAccumulator, TransactionId,
+    Append, Command, Delivery, Manner, Obstacle, Receipt, RecordAccumulator, TransactionId,
 };
 use crate::config::{Config, Settings};
 use crate::error::{Error, ErrorKind, Failures, Result};
@@ -170,11 +170,11 @@ impl Producer {
         append: &mut Append<'_>,
         transaction: TransactionId,
     ) -> Result<R> {
-        let wait = async {
-            self.check_may_wait()?;
-            self.0.accumulator.wait_and_append(append, obstacle).await
+        let result = match self.check_may_wait() {
+            Ok(()) => self.0.accumulator.wait_and_append(append, obstacle).await,
+            Err(_) => Err(self.0.accumulator.give_up(append, obstacle)),
         };
-        wait.await.map_err(|error| self.refuse(transaction, error))
+        result.map_err(|error| self.refuse(transaction, error))
     }
 
     /// A transaction must not commit without a record that it was meant to have.
@@ -195,8 +195,7 @@ impl Producer {
     /// The number of partitions of a topic. Waits for its metadata, as a send would.
     pub async fn partition_count(&self, topic: &str) -> Result<i32> {
         self.check_may_wait()?;
-        let count =
-            self.0.accumulator.partition_count(topic, Caller::Task(tokio::task::try_id())).await?;
+        let count = self.0.accumulator.partition_count(topic).await?;
         Ok(count as i32)
     }
 
@@ -247,9 +246,7 @@ impl Producer {
 
     pub(crate) fn check_may_wait(&self) -> Result<()> {
         if self.0.thread.is_current() {
-            let message =
-                "the failure callback cannot wait for the producer, whose thread it runs on";
-            return Err(Error::new(ErrorKind::WouldBlock, message));
+            return Err(Error::waiting_in_callback());
         }
         Ok(())
     }

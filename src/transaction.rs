@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use crate::accumulator::{
-    Command, Delivery, Manner, Milestone, Receipt, RecordAccumulator, Reply, TransactionId,
+    Command, Delivery, Manner, Milestone, Receipt, RecordAccumulator, Reply, Ticket, TransactionId,
     transaction_has_ended,
 };
 use crate::config::{Config, Settings};
@@ -79,7 +79,8 @@ impl TransactionalProducer {
         self.accumulator().ask(|reply| Command::Await { milestone, reply }).await
     }
 
-    /// Begins a transaction, once the one before has ended. Waits for up to `max.block.ms`.
+    /// Begins a transaction, once the one before has ended. It waits for that one's batches in
+    /// flight, and then for up to `max.block.ms`.
     pub async fn begin(&mut self) -> Result<Transaction<'_>> {
         if self.commit_in_doubt.is_some() {
             let error = Error::new(
@@ -94,7 +95,12 @@ impl TransactionalProducer {
         self.accumulator().inbox.admit(id);
         self.accumulator().command(Command::Begin { id, outcome: outcome.clone() })?;
         let handle = TransactionHandle { producer: self.producer.clone(), id };
-        Ok(Transaction { owner: self, handle, outcome })
+        Ok(Transaction {
+            first_ticket: self.accumulator().waits.next_ticket(),
+            owner: self,
+            handle,
+            outcome,
+        })
     }
 
     /// Waits again for a commit that ended in [`ErrorKind::CommitUnknown`], or whose future was
@@ -150,6 +156,8 @@ pub struct Transaction<'p> {
     owner: &'p mut TransactionalProducer,
     handle: TransactionHandle,
     outcome: Reply,
+    /// Waits from before it are those of earlier transactions.
+    first_ticket: Ticket,
 }
 
 impl Transaction<'_> {
@@ -171,7 +179,8 @@ impl Transaction<'_> {
         self.owner.retry_commit().await
     }
 
-    /// Discards the transaction, and waits for the coordinator for up to `max.block.ms`.
+    /// Discards the transaction, waits for its batches in flight, and then for the coordinator
+    /// for up to `max.block.ms`.
     ///
     /// Even if this fails, the transaction is never committed.
     pub async fn abort(self) -> Result<()> {
@@ -181,7 +190,8 @@ impl Transaction<'_> {
 
     fn end(&self, commit: bool) -> Result<()> {
         let accumulator = self.owner.accumulator();
-        if accumulator.waits.fail_all(&transaction_has_ended()) && commit {
+        if accumulator.waits.fail_all(&transaction_has_ended()) >= Some(self.first_ticket) && commit
+        {
             let cause =
                 Error::new(ErrorKind::Closed, "a send was still waiting when the commit came");
             accumulator.command(Command::Fail { id: self.handle.id, cause })?;
@@ -241,11 +251,12 @@ impl TransactionHandle {
         self.producer.append_now(record, self.id, Manner::Block)
     }
 
-    /// Waits until every record so far has its outcome, and fails if any has failed.
+    /// Waits until every record so far has its outcome, and fails if the transaction is doomed.
     ///
     /// The commit does this too. Flushing first keeps the choice to abort open meanwhile.
     pub async fn flush(&self) -> Result<()> {
-        self.producer.flush().await
+        self.producer.flush().await?;
+        self.producer.accumulator().inbox.check_admits(self.id)
     }
 
     /// Makes a consumer group's offsets part of the transaction: they are committed if and only

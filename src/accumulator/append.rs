@@ -8,8 +8,9 @@ use super::batch::{Extent, MAX_DELTAS_LEN, OpenBatch};
 use super::command::{TransactionId, transaction_has_ended};
 use super::delivery::Receipt;
 use super::inbox::{Notice, Signal};
+use super::lines::{Caller, Passage, Ticket};
 use super::topic::{PartitionSlot, Tail, Topic};
-use super::waits::{Caller, Ticket, Turn, Waits, no_such_partition};
+use super::waits::{Turn, Waits, no_such_partition};
 use crate::error::{Error, ErrorKind, Result, place};
 use crate::partitioner::Placement;
 use crate::record::{SerializedRecord, check_topic_name};
@@ -43,6 +44,7 @@ pub(crate) enum Manner {
 pub(crate) enum Obstacle {
     Metadata,
     Memory,
+    Turn,
     Refused(Error),
 }
 
@@ -59,11 +61,7 @@ impl<'a> Append<'a> {
     }
 
     fn caller(&self) -> Caller {
-        if self.manner == Manner::Block {
-            Caller::Thread
-        } else {
-            Caller::Task(tokio::task::try_id())
-        }
+        if self.manner == Manner::Block { Caller::Blocking } else { Caller::of_this_future() }
     }
 
     fn locate(&self, error: Error) -> Error {
@@ -99,11 +97,18 @@ impl RecordAccumulator {
         let topic = topic.ok_or(Obstacle::Metadata)?;
         let count = topic.partition_count();
         // Read after the count: sends that waited for it were put in line before it was shown.
-        let contended = self.waits.is_contended();
-        if contended && !self.waits.may_pass(append.caller()).map_err(Obstacle::Refused)? {
-            return Err(if count == 0 { Obstacle::Metadata } else { Obstacle::Memory });
+        let may_allocate = !self.waits.is_contended() || self.pass_waiting_sends(append)?;
+        self.attempt(topic, count, append, may_allocate)
+    }
+
+    /// Returns whether the send may take memory, if it may go ahead at all.
+    fn pass_waiting_sends(&self, append: &Append<'_>) -> Result<bool, Obstacle> {
+        match self.waits.passage(append.caller(), append.record.topic).map_err(Obstacle::Refused)? {
+            Passage::Free => Ok(true),
+            Passage::WithoutMemory => Ok(false),
+            Passage::BehindOwn => Err(Obstacle::Turn),
+            Passage::BufferFull => Err(Obstacle::Memory),
         }
-        self.attempt(topic, count, append, !contended)
     }
 
     #[inline(always)]
@@ -293,14 +298,17 @@ impl RecordAccumulator {
                 self.inbox.signal(Signal::Starved);
                 would_block("buffer.memory is full")
             }
+            (Obstacle::Turn, _) => would_block("an earlier send to the topic is still waiting"),
             (Obstacle::Metadata, _) => {
+                let count = self.topics.get(name).map_or(0, Topic::partition_count);
                 match self.waits.want(name, (self.clock)(), &self.settings) {
-                    Ok(true) => self.inbox.signal(Signal::TopicWanted),
+                    Ok(true) if count == 0 => self.inbox.signal(Signal::TopicWanted),
+                    Ok(true) => self.inbox.signal(Signal::PartitionWanted),
                     Ok(false) => {}
                     Err(error) => return error,
                 }
-                match self.topics.get(name).map_or(0, Topic::partition_count) {
-                    count @ 1.. if append.record.partition >= Some(count as i32) => {
+                match count {
+                    1.. if append.record.partition >= Some(count as i32) => {
                         append.locate(no_such_partition(count))
                     }
                     _ => would_block("the topic's metadata is still being fetched"),
@@ -322,26 +330,26 @@ impl RecordAccumulator {
         self.check(append)?;
         self.inbox.check_admits(append.transaction)?;
         let (record, caller) = (append.record, append.caller());
-        self.in_turn(caller, record.topic, record.partition, |topic| {
+        self.in_turn(Some(caller), record.topic, record.partition, |topic| {
             self.attempt(topic, topic.partition_count(), append, true)
         })
         .await
     }
 
     /// The number of partitions, once the topic's metadata is there.
-    pub async fn partition_count(&self, name: &str, caller: Caller) -> Result<u32> {
+    pub async fn partition_count(&self, name: &str) -> Result<u32> {
         let count = |topic: &Topic| Some(topic.partition_count()).filter(|&count| count > 0);
         if let Some(count) = self.known_topic(name, None).and_then(count) {
             return Ok(count);
         }
         check_topic_name(name)?;
-        self.in_turn(caller, name, None, |topic| count(topic).ok_or(Obstacle::Metadata)).await
+        self.in_turn(None, name, None, |topic| count(topic).ok_or(Obstacle::Metadata)).await
     }
 
-    /// Runs `attempt` whenever the topic is known and this wait is at the front of the line.
+    /// Runs `attempt` whenever the topic is known and this wait has its turn.
     async fn in_turn<T>(
         &self,
-        caller: Caller,
+        caller: Option<Caller>,
         name: &str,
         partition: Option<i32>,
         mut attempt: impl FnMut(&Topic) -> Result<T, Obstacle>,
@@ -364,11 +372,8 @@ impl RecordAccumulator {
                 {
                     Ok(done) => return Poll::Ready(Ok(done)),
                     Err(Obstacle::Refused(error)) => return Poll::Ready(Err(error)),
-                    Err(Obstacle::Metadata) => {}
-                    Err(Obstacle::Memory) => {
-                        self.waits.stall(ticket);
-                        break Signal::Starved;
-                    }
+                    Err(Obstacle::Memory) if self.waits.stall(ticket) => break Signal::Starved,
+                    Err(_) => {}
                 }
             };
             is_timed = true;

@@ -1,14 +1,20 @@
 //! A record's outcome: its batch's shared result, plus its index.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use super::batch::OpenBatch;
-use crate::error::Result;
+use crate::error::{Error, Outcome, Result};
 use crate::record::RecordMetadata;
 use crate::sync::Promise;
+
+thread_local! {
+    /// Whether this thread is a sender's, and is running the failure callback.
+    pub(crate) static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The outcomes of a batch's records, in order. There are several runs if the batch was split.
 pub(crate) type Completion = Promise<Vec<Run>>;
@@ -48,8 +54,16 @@ pub struct Delivery {
 
 impl Delivery {
     /// Blocks this thread until the record has its outcome.
+    ///
+    /// In a failure callback it fails at once, as unknown, because it could wait for itself.
     pub fn wait(self) -> Result<RecordMetadata> {
-        self.try_result().unwrap_or_else(|| pollster::block_on(self))
+        match self.try_result() {
+            Some(result) => result,
+            None if IN_CALLBACK.get() => {
+                Err(Error::waiting_in_callback().with_outcome(Outcome::Unknown))
+            }
+            None => pollster::block_on(self),
+        }
     }
 
     /// The outcome, if the record has one yet.

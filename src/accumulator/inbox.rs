@@ -30,6 +30,8 @@ pub(crate) enum Signal {
     Starved,
     /// A send needs a topic that nobody has asked for yet.
     TopicWanted,
+    /// A send that cannot wait named a partition that its topic does not have.
+    PartitionWanted,
     /// A send began to wait, and must be timed.
     Waiting,
 }
@@ -124,7 +126,7 @@ impl Inbox {
         self.0.lock().closed.get_or_insert_with(|| reason.clone());
     }
 
-    pub(super) fn check_admits(&self, transaction: TransactionId) -> Result<()> {
+    pub fn check_admits(&self, transaction: TransactionId) -> Result<()> {
         self.0.lock().check_admits(transaction)
     }
 

@@ -11,6 +11,7 @@ mod command;
 mod delivery;
 mod directory;
 mod inbox;
+mod lines;
 #[cfg(all(test, shuttle))]
 mod races;
 mod tally;
@@ -25,10 +26,11 @@ pub(crate) use batch::{BatchId, SealedBatch};
 pub(crate) use budget::Budget;
 pub(crate) use command::{Command, Milestone, Reply, TransactionId, transaction_has_ended};
 pub use delivery::Delivery;
-pub(crate) use delivery::{Ack, Completion, Receipt, Run};
+pub(crate) use delivery::{Ack, Completion, IN_CALLBACK, Receipt, Run};
 pub(crate) use inbox::{Notice, Signal};
+pub(crate) use lines::Ticket;
 pub(crate) use topic::{PartitionId, PartitionSlot, Topic};
-pub(crate) use waits::{Caller, no_such_partition};
+pub(crate) use waits::no_such_partition;
 
 use self::directory::Directory;
 use self::inbox::Inbox;

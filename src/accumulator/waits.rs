@@ -1,14 +1,14 @@
-//! Sends that cannot go on yet, and the order in which they will.
+//! Sends that cannot go on yet: what they wait for, and for how long.
 //!
 //! A record waits inside its own future; only a ticket is kept here. A send whose topic is unknown
-//! is *parked* with that topic, where it holds up nobody else. Every other waiting send is in one
-//! *line*, ordered by ticket, and only the front may take memory. The sender times all of them.
+//! is *parked* with that topic, and the others are in [`Lines`]. The sender times all of them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
+use super::lines::{Caller, Lines, Passage, Ticket};
 use crate::config::Settings;
 use crate::error::{Error, ErrorKind, Result, place};
 use crate::sync::Mutex;
@@ -16,18 +16,6 @@ use crate::sync::atomic::AtomicBool;
 
 /// How long a topic is still looked up after its last send has stopped waiting.
 const INTEREST: Duration = Duration::from_secs(10);
-
-/// Who is sending. One caller's sends are buffered in the order in which they began.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Caller {
-    /// A thread that blocks, and so has no earlier send to overtake.
-    Thread,
-    /// Tasks of executors other than tokio cannot be told apart, and count as one.
-    Task(Option<tokio::task::Id>),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ticket(u64);
 
 #[derive(Debug, Default)]
 pub(crate) struct Waits {
@@ -40,10 +28,7 @@ pub(crate) struct Waits {
 struct State {
     next_ticket: Ticket,
     waiters: BTreeMap<Ticket, Waiter>,
-    line: BTreeSet<Ticket>,
-    callers_in_line: HashMap<Caller, usize>,
-    /// Whether the front has tried since memory was last freed, and found too little.
-    stalled: bool,
+    lines: Lines,
     wanted: BTreeMap<Box<str>, Wanted>,
     /// Waits that have ended in an error which their future has not seen yet.
     failed: BTreeMap<Ticket, Error>,
@@ -54,7 +39,8 @@ struct State {
 
 #[derive(Debug)]
 struct Waiter {
-    caller: Caller,
+    /// `None` for a wait that sends nothing, and so needs no turn.
+    caller: Option<Caller>,
     topic: Box<str>,
     partition: Option<i32>,
     since: Instant,
@@ -98,19 +84,19 @@ impl Waits {
         self.state.lock().waiters.len()
     }
 
-    /// Whether a send may use room that an open batch already has, though others are in line.
-    ///
-    /// It may while the line is moving, if it overtakes no send of its own caller. Otherwise
-    /// looping senders would rejoin the line for ever, at the price of a wake-up a record.
-    pub(super) fn may_pass(&self, caller: Caller) -> Result<bool> {
+    pub(super) fn passage(&self, caller: Caller, topic: &str) -> Result<Passage> {
         let state = self.state.lock();
-        let overtakes_own = caller != Caller::Thread && state.callers_in_line.contains_key(&caller);
-        state.closed.clone().map_or(Ok(!state.stalled && !overtakes_own), Err)
+        state.closed.clone().map_or_else(|| Ok(state.lines.passage(caller, topic)), Err)
+    }
+
+    /// The ticket that the next wait gets.
+    pub fn next_ticket(&self) -> Ticket {
+        self.state.lock().next_ticket
     }
 
     pub(super) fn join(
         &self,
-        caller: Caller,
+        caller: Option<Caller>,
         topic: &str,
         partition: Option<i32>,
         now: Instant,
@@ -137,11 +123,12 @@ impl Waits {
             }
             let waiter = state.waiters.get_mut(&ticket).expect("a ticket waits until it fails");
             waiter.waker = Some(waker.clone());
+            let (topic, since, caller) = (waiter.topic.clone(), waiter.since, waiter.caller);
             if is_known() {
                 state.enter_line(ticket);
-                return Ok(if state.line.first() == Some(&ticket) { Turn::Go } else { Turn::Wait });
+                let is_turn = caller.is_none() || state.lines.claim_turn(ticket, &topic);
+                return Ok(if is_turn { Turn::Go } else { Turn::Wait });
             }
-            let (topic, since) = (waiter.topic.clone(), waiter.since);
             state.leave_line(ticket);
             let wanted = state.want(&topic, since);
             let is_first = wanted.parked.insert(ticket) && wanted.parked.len() == 1;
@@ -149,12 +136,17 @@ impl Waits {
         })
     }
 
-    /// The front found too little memory.
-    pub(super) fn stall(&self, ticket: Ticket) {
+    /// A send found too little memory. Returns whether it is sure to be woken when more is free.
+    pub(super) fn stall(&self, ticket: Ticket) -> bool {
         self.update(|state| {
-            // A waker that is gone was used: memory came back during the attempt.
-            state.stalled = state.waiters.get(&ticket).is_some_and(|waiter| waiter.waker.is_some());
-        });
+            // A waker that is gone was used: memory came back during the attempt, or time ran out.
+            if state.waiters.get(&ticket).is_none_or(|waiter| waiter.waker.is_none()) {
+                return true;
+            }
+            let was_in_line = !state.lines.enter_for_memory(ticket);
+            state.lines.is_stalled |= was_in_line && state.lines.first_for_memory() == Some(ticket);
+            was_in_line
+        })
     }
 
     pub(super) fn leave(&self, ticket: Ticket) {
@@ -166,7 +158,10 @@ impl Waits {
 
     pub(super) fn on_memory_freed(&self) {
         if self.is_contended() {
-            self.update(State::wake_front);
+            self.update(|state| {
+                state.lines.is_stalled = false;
+                state.wake(state.lines.first_for_memory());
+            });
         }
     }
 
@@ -212,6 +207,7 @@ impl Waits {
                     let beyond = state.waiters[&ticket].partition >= Some(partition_count as i32);
                     if !beyond {
                         state.enter_line(ticket);
+                        state.wake(Some(ticket));
                     }
                     beyond
                 });
@@ -219,7 +215,6 @@ impl Waits {
                     wanted.set_missing(no_such_partition(partition_count), now);
                     state.wanted.insert(topic.into(), wanted);
                 }
-                state.wake_front();
             }
             self.contended.store(state.is_contended(), Release);
             show();
@@ -241,22 +236,46 @@ impl Waits {
 
     /// Fails the waits whose time is up, and returns when the next one's is.
     ///
-    /// `trouble` is the last real cause, if there is one, of metadata or memory not coming.
+    /// `trouble` gives the last real cause, if there is one, of memory (`true`) or metadata not coming.
     pub fn expire(
         &self,
         now: Instant,
         settings: &Settings,
-        trouble: impl Fn() -> Option<Error>,
+        trouble: impl Fn(bool) -> Option<Error>,
     ) -> Option<Instant> {
         self.update(|state| {
-            loop {
-                let (deadline, ticket) = state.next_deadline(settings)?;
-                if now < deadline {
-                    return Some(deadline);
+            let blocked = state
+                .waiters
+                .iter()
+                .map(|(&ticket, waiter)| (waiter.since + settings.max_block, ticket));
+            let (mut late, mut next) = (Vec::new(), None);
+            // Each list is in order of deadline, so only its late ones and one more are looked at.
+            let mut sort_out = |deadlines: &mut dyn Iterator<Item = (Instant, Ticket)>| {
+                for (deadline, ticket) in deadlines {
+                    if now < deadline {
+                        next = Some(next.map_or(deadline, |next: Instant| next.min(deadline)));
+                        break;
+                    }
+                    late.push(ticket);
                 }
-                let error = state.timeout_error(ticket, now, settings, trouble());
-                state.fail(ticket, error);
+            };
+            sort_out(&mut { blocked });
+            for wanted in state.wanted.values() {
+                if let Some((since, _)) =
+                    wanted.missing.as_ref().filter(|(_, cause)| is_absence(cause))
+                {
+                    let deadline = |ticket| {
+                        state.waiters[ticket].since.max(*since) + settings.unknown_topic_timeout
+                    };
+                    sort_out(&mut wanted.parked.iter().map(|ticket| (deadline(ticket), *ticket)));
+                }
             }
+            for ticket in late {
+                if state.waiters.contains_key(&ticket) {
+                    state.fail(ticket, state.timeout_error(ticket, now, settings, &trouble));
+                }
+            }
+            next
         })
     }
 
@@ -268,19 +287,19 @@ impl Waits {
         self.fail_all(reason);
     }
 
-    /// Returns whether any send has yet to hear that its wait has failed.
-    pub fn fail_all(&self, reason: &Error) -> bool {
+    /// Returns the last ticket whose send has yet to hear that its wait has failed.
+    pub fn fail_all(&self, reason: &Error) -> Option<Ticket> {
         self.update(|state| {
             let tickets: Vec<_> = state.waiters.keys().copied().collect();
             tickets.iter().for_each(|&ticket| state.fail(ticket, reason.clone()));
-            !state.failed.is_empty()
+            state.failed.keys().next_back().copied()
         })
     }
 }
 
 impl State {
     fn is_contended(&self) -> bool {
-        !self.line.is_empty() || self.closed.is_some()
+        !self.lines.is_empty() || self.closed.is_some()
     }
 
     fn want(&mut self, topic: &str, now: Instant) -> &mut Wanted {
@@ -291,29 +310,19 @@ impl State {
     }
 
     fn enter_line(&mut self, ticket: Ticket) {
-        if self.line.insert(ticket) {
-            *self.callers_in_line.entry(self.waiters[&ticket].caller).or_default() += 1;
-        }
+        let Waiter { caller, topic, .. } = &self.waiters[&ticket];
+        caller.iter().for_each(|&caller| self.lines.enter(ticket, caller, topic));
     }
 
     fn leave_line(&mut self, ticket: Ticket) {
-        let was_front = self.line.first() == Some(&ticket);
-        if self.line.remove(&ticket) {
-            let caller = self.waiters[&ticket].caller;
-            if let Some(others @ 1..) = self.callers_in_line.remove(&caller).map(|count| count - 1)
-            {
-                self.callers_in_line.insert(caller, others);
-            }
-        }
-        if was_front {
-            self.wake_front();
+        if let Some(Waiter { caller: Some(caller), topic, .. }) = self.waiters.get(&ticket) {
+            self.lines.leave(ticket, *caller, topic).into_iter().for_each(|next| self.wake(next));
         }
     }
 
-    fn wake_front(&mut self) {
-        self.stalled = false;
-        let front = self.line.first().and_then(|ticket| self.waiters.get_mut(ticket));
-        self.to_wake.extend(front.and_then(|front| front.waker.take()));
+    fn wake(&mut self, ticket: Option<Ticket>) {
+        let waiter = ticket.and_then(|ticket| self.waiters.get_mut(&ticket));
+        self.to_wake.extend(waiter.and_then(|waiter| waiter.waker.take()));
     }
 
     fn remove(&mut self, ticket: Ticket) -> Option<Waiter> {
@@ -332,50 +341,37 @@ impl State {
         }
     }
 
-    fn next_deadline(&self, settings: &Settings) -> Option<(Instant, Ticket)> {
-        let (&oldest, waiter) = self.waiters.first_key_value()?;
-        let for_missing_topics = self.wanted.values().filter_map(|wanted| {
-            let (since, _) = wanted.missing.as_ref().filter(|(_, cause)| is_absence(cause))?;
-            let &ticket = wanted.parked.first()?;
-            Some((self.waiters[&ticket].since.max(*since) + settings.unknown_topic_timeout, ticket))
-        });
-        for_missing_topics.chain([(waiter.since + settings.max_block, oldest)]).min()
-    }
-
     fn timeout_error(
         &self,
         ticket: Ticket,
         now: Instant,
         settings: &Settings,
-        trouble: Option<Error>,
+        trouble: impl Fn(bool) -> Option<Error>,
     ) -> Error {
         let waiter = &self.waiters[&ticket];
-        let limit = settings.max_block.as_millis();
-        let Some(wanted) =
-            self.wanted.get(&waiter.topic).filter(|wanted| wanted.parked.contains(&ticket))
-        else {
-            let slow = || {
-                Error::new(
-                    ErrorKind::BufferFull,
-                    "records are sent faster than the cluster takes them",
-                )
-            };
-            let what = format!("buffer.memory stayed full for max.block.ms={limit}");
-            return trouble.unwrap_or_else(slow).context(what).with_kind(ErrorKind::BufferFull);
-        };
-        match &wanted.missing {
-            Some((_, cause)) if now < waiter.since + settings.max_block => {
+        let limit = format!("max.block.ms={}", settings.max_block.as_millis());
+        let wanted =
+            self.wanted.get(&waiter.topic).filter(|wanted| wanted.parked.contains(&ticket));
+        let full = |cause| Error::new(ErrorKind::BufferFull, cause);
+        match wanted.map(|wanted| &wanted.missing) {
+            Some(Some((_, cause))) if now < waiter.since + settings.max_block => {
                 let limit = settings.unknown_topic_timeout.as_millis();
                 cause
                     .clone()
                     .context(format_args!("not found within unknown.topic.timeout.ms={limit}"))
             }
-            Some((_, cause)) => {
-                cause.clone().context(format_args!("not found within max.block.ms={limit}"))
+            Some(Some((_, cause))) => {
+                cause.clone().context(format_args!("not found within {limit}"))
             }
-            None => trouble
+            Some(None) => trouble(false)
                 .unwrap_or_else(|| Error::connection("no broker has answered yet"))
-                .context(format_args!("no metadata within max.block.ms={limit}")),
+                .context(format_args!("no metadata within {limit}")),
+            None if self.lines.waits_for_memory(ticket) => trouble(true)
+                .unwrap_or_else(|| full("records are sent faster than the cluster takes them"))
+                .context(format_args!("buffer.memory stayed full for {limit}"))
+                .with_kind(ErrorKind::BufferFull),
+            None => full("this send or an earlier one was not polled")
+                .context(format_args!("no turn within {limit}")),
         }
     }
 }

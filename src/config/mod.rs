@@ -82,7 +82,7 @@ impl Config {
     ///
     /// The record has its partition and timestamp filled in. The callback runs on the sender's
     /// thread, before the delivery or a `flush` reports the failure, so nothing is sent while it
-    /// runs. It may use `try_send`, but cannot wait for the producer. If it owns a handle of this
+    /// runs. It may send, as if with `try_send`, but cannot wait. If it owns a handle of this
     /// producer, that handle is never dropped: call `close`.
     pub fn on_failure(
         mut self,

@@ -168,14 +168,13 @@ impl Sender {
                 self.retry_head(id, u32::MAX, cause, now)
             }
             Reaction::Retry | Reaction::RefreshAndRetry => self.retry_head(id, retries, cause, now),
-            Reaction::RetryBriefly => {
-                self.retry_head(id, retries.min(MAX_CORRUPT_RETRIES), cause, now)
+            Reaction::RetryBriefly if head.corrupt_attempts < MAX_CORRUPT_RETRIES => {
+                self.partitions[id.0].batches[0].corrupt_attempts += 1;
+                self.retry_head(id, retries, cause, now);
             }
             Reaction::Split if head.records() > 1 => self.split_oversized_head(id, now),
             Reaction::Resequence if head.stamp.is_some() => self.resequence(id, answer, cause, now),
-            Reaction::Split | Reaction::Resequence | Reaction::Fail | Reaction::Fatal => {
-                self.fail_head(id, cause)
-            }
+            _ => self.fail_head(id, cause),
         }
     }
 

@@ -34,6 +34,7 @@ pub(super) struct ProducerBatch {
     /// Whether it was cut from a batch in doubt, which the broker may have whole.
     pub is_cut_from_doubt: bool,
     pub failed_attempts: u32,
+    pub corrupt_attempts: u32,
 }
 
 impl ProducerBatch {
@@ -48,6 +49,7 @@ impl ProducerBatch {
             in_doubt: false,
             is_cut_from_doubt: false,
             failed_attempts: 0,
+            corrupt_attempts: 0,
         }
     }
 

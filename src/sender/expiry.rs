@@ -60,8 +60,8 @@ impl Sender {
     }
 
     /// Why waiting sends get no memory or no metadata.
-    pub(super) fn oldest_trouble(&self, now: Instant) -> Option<Error> {
-        match self.ledger.oldest() {
+    pub(super) fn trouble_of_waits(&self, for_memory: bool, now: Instant) -> Option<Error> {
+        match self.ledger.oldest().filter(|_| for_memory) {
             Some((_, id, _)) => self.trouble(id, now),
             None => self.links.get(&Peer::Control)?.trouble.clone(),
         }

@@ -1,10 +1,11 @@
 //! Takes batches over from the accumulator: lingering, sealing and compression.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::batch::{BatchKey, ProducerBatch};
-use super::partition::Open;
+use super::partition::{Open, Partition};
 use super::{Action, Sender};
 use crate::accumulator::{BatchId, Budget, Notice, PartitionId, SealedBatch, Signal};
 use crate::metrics::Fact;
@@ -29,6 +30,19 @@ impl CompressionJob {
     }
 }
 
+/// Batches that were open when last seen, oldest first, each with the time of its opening.
+pub(super) type OpenBatches = VecDeque<(BatchId, PartitionId, Instant)>;
+
+fn oldest_open(
+    batches: &mut OpenBatches,
+    partitions: &[Partition],
+) -> Option<(BatchId, PartitionId, Instant)> {
+    while batches.pop_front_if(|(id, partition, _)| !partitions[partition.0].is_open(*id)).is_some()
+    {
+    }
+    batches.front().copied()
+}
+
 impl Sender {
     pub(super) fn read_notices(&mut self, now: Instant) {
         self.accumulator.inbox.take(&mut self.notices);
@@ -39,10 +53,14 @@ impl Sender {
             match notice {
                 Notice::Opened { id, partition: partition_id, at, completion } => {
                     self.ledger.open(id, partition_id, at, completion);
-                    self.lingering.push_back((id, partition_id, at + self.settings().linger));
+                    self.lingering.push_back((id, partition_id, at));
                     let partition = &mut self.partitions[partition_id.0];
                     partition.open = Some(Open { id, is_due: false });
                     self.metadata.topic(&partition.topic.name).mark_used(now);
+                    // A send that cannot wait has used metadata that is no longer kept fresh.
+                    if partition.topic.is_idle() {
+                        self.want_refresh();
+                    }
                     self.join_transaction(partition_id);
                 }
                 Notice::Filled { id, partition, batch } => self.enqueue(partition, id, batch),
@@ -61,6 +79,7 @@ impl Sender {
                 Notice::Command(command) => self.on_command(command),
                 Notice::Signal(Signal::Starved) => self.end_lingering(),
                 Notice::Signal(Signal::TopicWanted) => self.control.discovery.want_at_once(),
+                Notice::Signal(Signal::PartitionWanted) => self.control.discovery.want(),
                 Notice::Signal(Signal::Waiting) => {}
             }
         }
@@ -68,18 +87,31 @@ impl Sender {
 
     /// When the oldest open batch has lingered long enough.
     pub(super) fn linger_deadline(&mut self) -> Option<Instant> {
-        let is_sealed = |(id, partition, _): &mut (BatchId, PartitionId, _)| {
-            !self.partitions[partition.0].is_open(*id)
-        };
-        while self.lingering.pop_front_if(is_sealed).is_some() {}
-        self.lingering.front().map(|&(.., until)| until)
+        let (.., opened_at) = oldest_open(&mut self.lingering, &self.partitions)?;
+        Some(opened_at + self.settings().linger)
+    }
+
+    /// Seals the due batches that no connection has taken for long, and returns when the next is.
+    ///
+    /// A record has its batch's deadline, so one that joined an old batch would get little time.
+    pub(super) fn seal_old_batches(&mut self, now: Instant) -> Option<Instant> {
+        loop {
+            let (_, partition, opened_at) = oldest_open(&mut self.due, &self.partitions)?;
+            let deadline = opened_at + self.settings().delivery_timeout / 10;
+            if now < deadline {
+                return Some(deadline);
+            }
+            self.due.pop_front();
+            self.seal_open(partition);
+        }
     }
 
     /// Makes every open batch due. They go together, since one request can carry them all.
     pub(super) fn end_lingering(&mut self) {
-        while let Some((id, partition, _)) = self.lingering.pop_front() {
+        while let Some((id, partition, opened_at)) = self.lingering.pop_front() {
             if self.partitions[partition.0].is_open(id) {
                 self.partitions[partition.0].open = Some(Open { id, is_due: true });
+                self.due.push_back((id, partition, opened_at));
                 self.list(partition);
             }
         }

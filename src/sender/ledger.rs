@@ -8,7 +8,9 @@ use std::time::Instant;
 
 use super::batch::ProducerBatch;
 use super::partition::Partition;
-use crate::accumulator::{Ack, BatchId, Completion, PartitionId, RecordAccumulator, Run};
+use crate::accumulator::{
+    Ack, BatchId, Completion, IN_CALLBACK, PartitionId, RecordAccumulator, Run,
+};
 use crate::config::FailureCallback;
 use crate::error::{Error, ErrorKind, Outcome};
 use crate::metrics::Fact;
@@ -173,6 +175,7 @@ fn hand_back(
     failed: &[Failed],
 ) {
     let mut failed = failed.iter().peekable();
+    IN_CALLBACK.set(true);
     batch.content.for_each_record(|record| {
         failed.next_if(|(positions, _)| positions.end <= record.position);
         let Some((_, error)) =
@@ -190,4 +193,5 @@ fn hand_back(
             tracing::error!("the failure callback panicked on this failure: {error}");
         }
     });
+    IN_CALLBACK.set(false);
 }

@@ -367,8 +367,12 @@ impl Sender {
         for (peer, limit) in self.links.iter().filter_map(is_late).collect::<Vec<_>>() {
             self.hang_up(peer);
             if self.link(peer).session().is_some() {
-                let cause =
-                    format!("no answer within {} ms (request.timeout.ms)", limit.as_millis());
+                let setting = if limit == self.settings().request_timeout {
+                    " (request.timeout.ms)"
+                } else {
+                    ""
+                };
+                let cause = format!("no answer within {} ms{setting}", limit.as_millis());
                 self.disconnect(peer, Error::connection(cause), now);
             }
         }

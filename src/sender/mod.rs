@@ -33,13 +33,14 @@ pub(crate) use self::link::{ConnectionId, Peer};
 use self::batch::BatchKey;
 use self::control::Control;
 use self::coordinator::Coordination;
+use self::intake::OpenBatches;
 use self::ledger::Ledger;
 use self::link::{Link, Purpose};
 use self::metadata::Metadata;
 use self::partition::Partition;
 use self::sequence::ProducerEpoch;
 use self::transaction::{Transaction, Waiter};
-use crate::accumulator::{BatchId, Notice, PartitionId, RecordAccumulator};
+use crate::accumulator::{Notice, PartitionId, RecordAccumulator};
 use crate::address::{Address, Target};
 use crate::config::{Acks, Settings};
 use crate::error::{Error, Result};
@@ -120,8 +121,8 @@ pub(crate) struct Sender {
     /// Indexed by `PartitionId`.
     partitions: Vec<Partition>,
     ledger: Ledger,
-    /// Open batches that are not due, oldest first, each with the end of its lingering.
-    lingering: VecDeque<(BatchId, PartitionId, Instant)>,
+    lingering: OpenBatches,
+    due: OpenBatches,
     retry_timers: BinaryHeap<Reverse<(Instant, PartitionId)>>,
 
     transaction: Option<Transaction>,
@@ -156,6 +157,7 @@ impl Sender {
             partitions: Vec::new(),
             ledger: Ledger::new(accumulator.clone()),
             lingering: VecDeque::new(),
+            due: VecDeque::new(),
             retry_timers: BinaryHeap::new(),
             transaction: None,
             coordination: Coordination::new(accumulator.settings.is_transactional()),
@@ -216,6 +218,7 @@ impl Sender {
     pub fn poll(&mut self, now: Instant) -> Option<Instant> {
         self.read_notices(now);
         self.run_timers(now);
+        let mut seal_at = None;
         if self.fatal.is_none() {
             if std::mem::take(&mut self.wants_other_control) {
                 self.hang_up(Peer::Control);
@@ -229,13 +232,14 @@ impl Sender {
             }
             self.send_produce_requests(now);
             self.send_control_requests(now);
+            seal_at = self.seal_old_batches(now);
             self.start_compression_jobs();
         }
         if let Some(cause) = self.fatal.take() {
             self.abort(cause, now);
             return None;
         }
-        self.next_deadline(now)
+        self.next_deadline(now).into_iter().chain(seal_at).min()
     }
 
     fn run_timers(&mut self, now: Instant) {
@@ -255,7 +259,9 @@ impl Sender {
     fn next_deadline(&mut self, now: Instant) -> Option<Instant> {
         let timers = [
             self.linger_deadline(),
-            self.accumulator.waits.expire(now, self.settings(), || self.oldest_trouble(now)),
+            self.accumulator
+                .waits
+                .expire(now, self.settings(), |for_memory| self.trouble_of_waits(for_memory, now)),
             self.ledger.oldest().map(|(.., deadline)| deadline),
             self.retry_timers.peek().map(|&Reverse((at, _))| at),
             self.control.deadline(now),

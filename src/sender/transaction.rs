@@ -231,6 +231,9 @@ impl Sender {
             Some(cause) => Some(cause.clone()),
             None => transaction.doom,
         };
+        for waiter in self.waiters.iter().filter(|it| it.milestone == Milestone::OffsetsSent) {
+            waiter.reply.keep(failure.clone().map_or(Ok(()), Err));
+        }
         let tally = &self.accumulator.tally;
         match &failure {
             _ if transaction.ending == Some(false) => drop(tally.clear_failures()),

@@ -234,7 +234,16 @@ impl World {
             assert!(self.now <= record.at + timeout, "{} outlived its deadline", record.draft.id);
             match record.delivery.try_result() {
                 Some(Ok(ack)) => self.on_written(&record.draft, ack),
-                Some(Err(error)) => self.on_failed(&record.draft, &error),
+                Some(Err(error)) => {
+                    let is_early = self.now + self.accumulator.settings.linger.max(timeout / 10)
+                        < record.at + timeout;
+                    assert!(
+                        !is_early || error.kind() != ErrorKind::DeliveryTimeout,
+                        "{} expired early",
+                        record.draft.id
+                    );
+                    self.on_failed(&record.draft, &error);
+                }
                 None => self.accepted.push(record),
             }
         }

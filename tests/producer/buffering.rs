@@ -110,3 +110,16 @@ fn no_request_is_larger_than_max_request_size() {
     producer.close().unwrap();
     assert_eq!(broker.produce_requests(), 10);
 }
+
+#[test]
+fn a_send_that_is_set_aside_while_it_waits_for_metadata_holds_up_no_other_topic() {
+    let broker = broker(1);
+    broker.create_topic("other", 1).unwrap();
+    let producer = Producer::from(connect(broker.config().max_block(NEVER)));
+    let mut set_aside = Box::pin(producer.enqueue(ProducerRecord::new("other")));
+    assert!(poll_once(&mut set_aside).is_pending());
+    block_on(producer.partition_count("other")).unwrap();
+
+    producer.try_send(record("v")).unwrap().wait().unwrap();
+    block_on(set_aside).unwrap();
+}

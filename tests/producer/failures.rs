@@ -70,17 +70,19 @@ fn a_callback_that_waits_or_panics_does_not_stop_the_producer() {
     let (in_callback, (results, result)) = (handle.clone(), mpsc::channel());
     let producer = connect(broker.config().on_failure(move |_, _| {
         let producer = in_callback.get().unwrap();
-        results.send((producer.flush(), producer.try_send(record("again")))).unwrap();
+        let waited = producer.send(record("again")).unwrap().wait().map(drop);
+        results.send([producer.flush(), waited]).unwrap();
         panic!("the application's own bug");
     }));
     handle.set(producer.clone()).unwrap();
     broker.fail_next_produce(1, ErrorCode::INVALID_RECORD);
     producer.send(record("first")).unwrap().wait().unwrap_err();
 
-    let (flushed, resent) = result.recv().unwrap();
-    assert_names(&flushed.unwrap_err(), &["callback cannot wait"]);
-    assert_eq!(resent.unwrap().wait().unwrap().offset, Some(0));
+    for waited in result.recv().unwrap() {
+        assert_names(&waited.unwrap_err(), &["callback cannot wait"]);
+    }
     producer.close().unwrap_err();
+    assert_eq!(values(&broker), ["again"]);
 }
 
 #[test]

@@ -147,16 +147,17 @@ impl Watch {
     ) -> (bool, Option<franker::Result<()>>) {
         self.end_of_input().await;
         let is_whole = self.feeder.is_done();
-        if is_whole && self.signal.is_none() {
+        let mut is_doomed = false;
+        if self.signal.is_none() {
             // Until the last record is acknowledged, Ctrl-C can still abort.
-            self.signal = tokio::select! {
+            tokio::select! {
                 biased;
-                signal = self.signals.next() => Some(signal),
-                _ = transaction.flush() => None,
+                signal = self.signals.next() => self.signal = Some(signal),
+                flushed = transaction.flush() => is_doomed = flushed.is_err(),
             };
         }
-        // After a failed record the commit aborts too, and says why.
-        let commits = is_whole && self.signal.is_none();
+        // The commit of a doomed transaction aborts it too, and says why.
+        let commits = (is_whole || is_doomed) && self.signal.is_none();
         let end =
             async { if commits { transaction.commit().await } else { transaction.abort().await } };
         (commits, self.unless_signalled_again("the transaction to end", end).await)

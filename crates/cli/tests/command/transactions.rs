@@ -78,3 +78,13 @@ fn a_commit_without_an_answer_is_reported_as_unknown() {
     let line = format!("{PRODUCE} -X max.block.ms=1000");
     run(&mut against(&broker, &line), "a\n").expect(1, &["either all was loaded or nothing"]);
 }
+
+#[test]
+fn an_abort_that_no_record_caused_says_why() {
+    let broker = broker(1);
+    let mut running = start_loading(&broker, PRODUCE);
+    broker.delete_topic(TOPIC).unwrap();
+    broker.create_topic(TOPIC, 1).unwrap();
+    running.write("second\n");
+    running.wait().expect(1, &["deleted and created anew", NOTHING]);
+}
