@@ -88,6 +88,10 @@ pub fn error(message: impl Display) {
     }
 }
 
+pub fn has_shown_error() -> bool {
+    !console().errors.is_empty()
+}
+
 /// "1 record", "2 records".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

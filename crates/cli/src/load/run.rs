@@ -111,7 +111,11 @@ impl Run {
         }
 
         let failure = result.err();
-        if let Some(error) = &failure {
+        // An abort only repeats its cause, if that has been shown.
+        let is_news = |error: &&Error| {
+            error.kind() != ErrorKind::TransactionAborted || !console::has_shown_error()
+        };
+        if let Some(error) = failure.as_ref().filter(is_news) {
             console::error(error.failures().map_or(error, |failures| &failures.first_cause));
         }
         let report =

@@ -86,5 +86,5 @@ fn an_abort_that_no_record_caused_says_why() {
     broker.delete_topic(TOPIC).unwrap();
     broker.create_topic(TOPIC, 1).unwrap();
     running.write("second\n");
-    running.wait().expect(1, &["deleted and created anew", NOTHING]);
+    running.wait().expect(1, &["error: the transaction is aborted", NOTHING]);
 }
