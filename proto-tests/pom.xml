@@ -31,6 +31,31 @@
     </dependency>
   </dependencies>
 
+  <profiles>
+    <!-- For the Connect suite, which has only this version. -->
+    <profile>
+      <id>connect</id>
+      <activation>
+        <property>
+          <name>kafka.version</name>
+          <value>4.4.0</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>connect-runtime</artifactId>
+          <version>${kafka.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>joda-time</groupId>
+          <artifactId>joda-time</artifactId>
+          <version>2.13.1</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+
   <build>
     <plugins>
       <plugin>

@@ -30,9 +30,10 @@ fn jars(version: &str) -> PathBuf {
     })
 }
 
-fn classes() -> PathBuf {
+pub fn classes() -> PathBuf {
     let jars = jars(DEFAULT_VERSION);
     let entries = fs::read_dir(in_project("java")).unwrap().map(|entry| entry.unwrap().path());
+    let entries = entries.chain([in_project("../connect/HeaderTimestampExtractor.java")]);
     let sources: Vec<_> =
         entries.filter(|path| path.extension() == Some("java".as_ref())).collect();
     cached("classes", &sources, |out| {

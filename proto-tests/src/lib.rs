@@ -3,6 +3,7 @@
 //! Whatever goes wrong here panics and says why, so no test can pass by skipping.
 
 mod cluster;
+pub mod connect;
 mod helper;
 mod jars;
 pub mod java;

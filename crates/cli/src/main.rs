@@ -25,7 +25,10 @@ fn main() -> ExitCode {
     args::parse::<Command>().run().unwrap_or_else(|error| {
         console::error(format_args!("{error:#}"));
         let kind = error.downcast_ref().map(franker::Error::kind);
-        if error.is::<Usage>() || kind == Some(ErrorKind::Config) {
+        if error.is::<Usage>()
+            || error.is::<franker_sink::Error>()
+            || kind == Some(ErrorKind::Config)
+        {
             ExitCode::from(USAGE_STATUS)
         } else {
             ExitCode::FAILURE

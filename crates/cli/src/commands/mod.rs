@@ -4,6 +4,7 @@ mod broker;
 mod consume;
 mod generate;
 mod produce;
+mod sink;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,8 @@ pub enum Command {
     Gen(generate::Gen),
     Consume(consume::Consume),
     Broker(broker::Broker),
+    #[command(subcommand)]
+    Sink(sink::Sink),
 }
 
 impl Command {
@@ -32,6 +35,7 @@ impl Command {
             Self::Gen(command) => command.run(),
             Self::Consume(command) => command.run(),
             Self::Broker(command) => command.run(),
+            Self::Sink(command) => command.run(),
         }
     }
 }

@@ -51,7 +51,7 @@ impl LoadArgs {
     }
 }
 
-fn parse_header(text: OsString) -> Result<OwnedHeader, &'static str> {
+pub fn parse_header(text: OsString) -> Result<OwnedHeader, &'static str> {
     let mut parts = text.as_encoded_bytes().splitn(2, |&byte| byte == b'=');
     let name = parts.next().filter(|name| !name.is_empty()).ok_or("the header has no name")?;
     let name = str::from_utf8(name).map_err(|_| "a header's name must be UTF-8")?;

@@ -11,12 +11,12 @@ mod run;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-pub use args::LoadArgs;
+pub use args::{LoadArgs, parse_header};
 use embedded::Embedded;
 use franker::Config;
 use franker::reader::{self, Creation};
-pub use outlet::Outlet;
 use outlet::Template;
+pub use outlet::{Outlet, OwnedHeader};
 use run::Run;
 
 use crate::args::Cluster;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use franker::reader::BorrowedRecord;
 pub use json::Json;
 pub use plain::Plain;
-pub use terminal::{escape_controls, excerpt};
+pub use terminal::{escape_controls, excerpt, is_control};
 
 use crate::args::Delimiter;
 

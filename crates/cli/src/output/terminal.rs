@@ -1,7 +1,7 @@
 //! Makes bytes safe to show, so that a record cannot drive the terminal.
 
 /// Whether a terminal would act on `char`: a control character, or one that reorders text.
-pub(super) fn is_control(char: char) -> bool {
+pub fn is_control(char: char) -> bool {
     char.is_control() || matches!(char, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

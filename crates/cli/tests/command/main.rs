@@ -9,6 +9,7 @@ mod produce;
 mod settings;
 #[cfg(unix)]
 mod signals;
+mod sink;
 #[cfg(unix)]
 mod terminal;
 mod transactions;
