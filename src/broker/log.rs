@@ -6,8 +6,8 @@ use bytes::Bytes;
 
 use super::producers::Producers;
 use super::transaction::Marker;
-use crate::reader::Batch;
-use crate::reader::aborted::{ABORT, Aborted, COMMIT, READ_COMMITTED, is_abort_marker};
+use crate::reader::aborted::{ABORT, Aborted, COMMIT, is_abort_marker};
+use crate::reader::{Batch, IsolationLevel};
 use crate::wire::DecodeError;
 use crate::wire::batch::{BatchHeader, HEADER_LEN, RecordBatch};
 use crate::wire::compression::Compression;
@@ -15,6 +15,7 @@ use crate::wire::messages::AbortedTransaction;
 use crate::wire::record::Payload;
 
 pub(super) const NO_LEADER: i32 = -1;
+pub(super) const READ_COMMITTED: i8 = IsolationLevel::ReadCommitted as i8;
 
 /// How much a partition has been sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,9 +6,6 @@ use crate::wire::batch::{BatchHeader, RecordBatch};
 use crate::wire::messages::AbortedTransaction;
 use crate::wire::record::Record;
 
-/// The `isolation_level` of a request that leaves out open transactions and lists aborted ones.
-pub(crate) const READ_COMMITTED: i8 = 1;
-
 /// A marker's key is a version and then one of these.
 pub(crate) const ABORT: [u8; 2] = [0, 0];
 #[cfg(feature = "broker")]

@@ -39,7 +39,10 @@ impl Batch {
     ) -> Result<Self, DecodeError> {
         let header = stored.header;
         let mut batch = Self { partition, leader_id, header, body: Bytes::new(), len: 0 };
-        if header.attributes & BatchHeader::CONTROL != 0 || header.record_count == 0 {
+        if header.attributes & BatchHeader::CONTROL != 0
+            || header.record_count == 0
+            || wanted.is_empty()
+        {
             return Ok(batch);
         }
         let body = records_of(stored)?;

@@ -10,13 +10,23 @@ pub enum Start {
     /// At the oldest record.
     #[default]
     Beginning,
-    /// After the newest record.
+    /// After the newest record that the [`IsolationLevel`] shows.
     End,
     /// At this offset. It is an error if that is before a partition's beginning or past its end.
     Offset(i64),
     /// This many offsets before the end, or at the beginning if there are fewer. Compaction and
     /// transaction markers leave some offsets without a record.
     BeforeEnd(u64),
+}
+
+/// Which records of transactions are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IsolationLevel {
+    /// Every record, even if its transaction is open or was aborted.
+    ReadUncommitted = 0,
+    /// None of an aborted transaction. A partition ends where its first open transaction begins.
+    #[default]
+    ReadCommitted = 1,
 }
 
 /// The options of a [`Reader`].
@@ -28,6 +38,7 @@ pub struct Builder {
     pub(super) partition: Option<i32>,
     pub(super) start: Start,
     pub(super) follow: bool,
+    pub(super) isolation_level: IsolationLevel,
 }
 
 impl Builder {
@@ -48,6 +59,11 @@ impl Builder {
     /// beginning.
     pub fn follow(self, follow: bool) -> Self {
         Self { follow, ..self }
+    }
+
+    /// The default is [`IsolationLevel::ReadCommitted`], unlike that of Java's consumer.
+    pub fn isolation_level(self, isolation_level: IsolationLevel) -> Self {
+        Self { isolation_level, ..self }
     }
 
     /// Connects, and fixes where each partition starts and ends. It never creates the topic.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::aborted::offset_after;
+use super::aborted::{Aborted, offset_after};
 use super::metadata::Leader;
 use super::requests::Answer;
 use super::retry::Retry;
@@ -76,16 +76,19 @@ impl Cursor {
         queue: &mut VecDeque<Fetched>,
     ) -> Result<()> {
         match (answer, &mut self.unread) {
-            (Ok(Answer::Holds(held)), _) => {
-                let end = if self.follow { NO_END } else { held.end };
-                self.unread = Some(first_offset(self.start, held)?..end);
+            (Ok(Answer::Holds(held, end)), _) => {
+                let first = first_offset(self.start, held, end)?;
+                self.unread = Some(first..if self.follow { NO_END } else { end });
             }
-            (Ok(Answer::Batches(batches)), Some(unread)) if !batches.is_empty() => {
+            (Ok(Answer::Batches(batches, aborted)), Some(unread)) if !batches.is_empty() => {
                 let (partition, before) = (self.partition, unread.start);
+                let mut aborted = Aborted::new(aborted);
                 for stored in batches {
-                    let wanted = unread.clone();
+                    // An aborted batch is queued too: damage could have made it look aborted.
+                    let wanted = if aborted.holds(&stored) { 0..0 } else { unread.clone() };
+                    let is_due = !unread.is_empty();
                     unread.start = unread.start.max(offset_after(&stored));
-                    if !wanted.is_empty() {
+                    if is_due {
                         queue.push_back(Fetched { stored, partition, leader_id, wanted });
                     }
                 }
@@ -93,9 +96,7 @@ impl Cursor {
                     return Err(stalled(before));
                 }
             }
-            (Ok(Answer::Idle(high_watermark)), Some(unread))
-                if !self.follow || unread.start < high_watermark =>
-            {
+            (Ok(Answer::Idle(end)), Some(unread)) if !self.follow || unread.start < end => {
                 return Err(stalled(unread.start));
             }
             (Err(error), Some(unread)) if error.code() == Some(ErrorCode::OFFSET_OUT_OF_RANGE) => {
@@ -108,11 +109,11 @@ impl Cursor {
     }
 }
 
-fn first_offset(start: Start, held: Range<i64>) -> Result<i64> {
+fn first_offset(start: Start, held: Range<i64>, end: i64) -> Result<i64> {
     match start {
         Start::Beginning => Ok(held.start),
-        Start::End => Ok(held.end),
-        Start::BeforeEnd(count) => Ok(held.end.saturating_sub_unsigned(count).max(held.start)),
+        Start::End => Ok(end),
+        Start::BeforeEnd(count) => Ok(end.saturating_sub_unsigned(count).max(held.start)),
         Start::Offset(offset) if (held.start..=held.end).contains(&offset) => Ok(offset),
         Start::Offset(offset) => {
             let detail = format!("{offset} is not from {} to {}", held.start, held.end);

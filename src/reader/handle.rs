@@ -12,13 +12,13 @@ use super::link::Link;
 use super::metadata::Metadata;
 use super::requests::{Answers, Question, ask};
 use super::retry::Retry;
-use super::{Batch, Builder, OwnedRecord, Start};
+use super::{Batch, Builder, IsolationLevel, OwnedRecord, Start};
 use crate::config::{Config, Settings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::check_topic_name;
 use crate::wire::Uuid;
 
-/// Every record that a topic holds now, by partition and then by offset.
+/// Every committed record that a topic holds now, by partition and then by offset.
 pub async fn read_all(config: &Config, topic: &str) -> Result<Vec<OwnedRecord>> {
     let mut reader = Reader::builder(config, topic).open().await?;
     let mut records = Vec::new();
@@ -30,13 +30,11 @@ pub async fn read_all(config: &Config, topic: &str) -> Result<Vec<OwnedRecord>> 
 }
 
 /// Reads one topic, batch by batch. Dropping it closes its connections.
-///
-/// It sees what Java's consumer sees with `read_uncommitted`, so the records of aborted
-/// transactions too.
 pub struct Reader {
     settings: Settings,
     topic: Arc<str>,
     topic_id: Uuid,
+    isolation_level: IsolationLevel,
     /// Whether partitions that are added later are read too.
     grows: bool,
     metadata: Metadata,
@@ -56,14 +54,22 @@ enum Event {
 }
 
 impl Reader {
-    /// Options that read every partition of `topic`, from its beginning to its present end.
+    /// Options that read the committed records of every partition of `topic`, from its beginning
+    /// to its present end.
     pub fn builder(config: &Config, topic: &str) -> Builder {
         let (config, topic) = (config.clone(), topic.to_owned());
-        Builder { config, topic, partition: None, start: Start::Beginning, follow: false }
+        Builder {
+            config,
+            topic,
+            partition: None,
+            start: Start::Beginning,
+            follow: false,
+            isolation_level: IsolationLevel::default(),
+        }
     }
 
     pub(super) async fn open(options: Builder) -> Result<Self> {
-        let Builder { config, topic, partition, start, follow } = options;
+        let Builder { config, topic, partition, start, follow, isolation_level } = options;
         let settings = Settings::for_reading(config)?;
         check_topic_name(&topic)?;
         let (metadata, count) =
@@ -73,6 +79,7 @@ impl Reader {
             settings,
             topic: topic.into(),
             topic_id: metadata.topic_id(),
+            isolation_level,
             grows: follow && partition.is_none(),
             metadata,
             refreshed: Some(Instant::now()),
@@ -164,9 +171,9 @@ impl Reader {
         let link = self.links.insert(node_id, None).flatten().filter(|link| link.leads_to(address));
         let mut link =
             link.unwrap_or_else(|| Link::new(&self.settings, vec![address.clone()]).into());
-        let topic = self.topic.clone();
+        let (topic, isolation_level) = (self.topic.clone(), self.isolation_level);
         self.tasks.spawn(async move {
-            let answers = ask(&mut link, &topic, questions).await;
+            let answers = ask(&mut link, &topic, isolation_level, questions).await;
             Event::Answers { node_id, link, answers }
         });
     }

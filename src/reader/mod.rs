@@ -36,7 +36,7 @@ mod retry;
 pub use batch::Batch;
 #[cfg(feature = "broker")]
 pub(crate) use batch::records_of;
-pub use builder::{Builder, Start};
+pub use builder::{Builder, IsolationLevel, Start};
 pub use create::{Creation, create_topic};
 pub use handle::{Reader, read_all};
 pub use record::{BorrowedRecord, OwnedRecord, TimestampType};

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::IsolationLevel::{self, ReadCommitted, ReadUncommitted};
 use super::link::Link;
 use super::retry::check;
 use crate::error::{Error, Result};
@@ -31,10 +32,11 @@ pub(super) struct Question {
 
 #[derive(Debug)]
 pub(super) enum Answer {
-    Holds(Range<i64>),
+    /// The offsets that the partition holds, and where it ends at the isolation level.
+    Holds(Range<i64>, i64),
     /// None if other partitions or a quota took the room.
-    Batches(Vec<RecordBatch>),
-    /// The leader had nothing to send for any partition, and gave this high watermark.
+    Batches(Vec<RecordBatch>, Vec<AbortedTransaction>),
+    /// The leader had nothing to send for any partition, and gave this end.
     Idle(i64),
 }
 
@@ -42,12 +44,17 @@ pub(super) enum Answer {
 pub(super) type Answers = Vec<(i32, Result<Answer>)>;
 
 /// Looks up offsets if any partition needs that, and fetches otherwise.
-pub(super) async fn ask(link: &mut Link, topic: &str, mut questions: Vec<Question>) -> Answers {
+pub(super) async fn ask(
+    link: &mut Link,
+    topic: &str,
+    level: IsolationLevel,
+    mut questions: Vec<Question>,
+) -> Answers {
     let mut answers = if questions.iter().any(|question| question.offset.is_none()) {
         questions.retain(|question| question.offset.is_none());
-        list_offsets(link, topic, &questions).await
+        list_offsets(link, topic, level, &questions).await
     } else {
-        fetch(link, topic, &questions).await
+        fetch(link, topic, level, &questions).await
     };
     let mut answer_for = |partition| match &mut answers {
         Ok(answers) => answers.remove(&partition).unwrap_or_else(|| Err(left_out())),
@@ -63,14 +70,20 @@ fn left_out() -> Error {
 async fn list_offsets(
     link: &mut Link,
     topic: &str,
+    level: IsolationLevel,
     questions: &[Question],
 ) -> Result<BTreeMap<i32, Result<Answer>>> {
-    // In this order the start cannot be past the end.
-    let starts = offsets_at(link, topic, questions, ListOffsetsPartition::EARLIEST).await?;
-    let mut ends = offsets_at(link, topic, questions, ListOffsetsPartition::LATEST).await?;
+    let (earliest, latest) = (ListOffsetsPartition::EARLIEST, ListOffsetsPartition::LATEST);
+    // In this order none can be past the next.
+    let starts = offsets_at(link, topic, level, questions, earliest).await?;
+    let mut ends = offsets_at(link, topic, level, questions, latest).await?;
+    let mut high_watermarks = match level {
+        ReadCommitted => offsets_at(link, topic, ReadUncommitted, questions, latest).await?,
+        ReadUncommitted => ends.clone(),
+    };
     let answers = starts.into_iter().filter_map(|(partition, start)| {
-        let end = ends.remove(&partition)?;
-        Some((partition, start.and_then(|start| Ok(Answer::Holds(start..end?)))))
+        let (end, high_watermark) = (ends.remove(&partition)?, high_watermarks.remove(&partition)?);
+        Some((partition, start.and_then(|start| Ok(Answer::Holds(start..high_watermark?, end?)))))
     });
     Ok(answers.collect())
 }
@@ -78,6 +91,7 @@ async fn list_offsets(
 async fn offsets_at(
     link: &mut Link,
     topic: &str,
+    level: IsolationLevel,
     questions: &[Question],
     timestamp: i64,
 ) -> Result<BTreeMap<i32, Result<i64>>> {
@@ -88,7 +102,7 @@ async fn offsets_at(
     });
     let topics =
         vec![ListOffsetsTopic { name: topic.to_owned(), partitions: partitions.collect() }];
-    let request = ListOffsetsRequest { replica_id: -1, topics, ..Default::default() };
+    let request = ListOffsetsRequest { replica_id: -1, isolation_level: level as i8, topics };
     let response = link.call(&request, Duration::ZERO).await?;
     let offset = |listed: &ListOffsetsPartitionResponse| match check(listed.error_code) {
         Ok(()) if listed.offset < 0 => Err(Error::malformed(DecodeError::Invalid("offset"))),
@@ -101,30 +115,37 @@ async fn offsets_at(
 async fn fetch(
     link: &mut Link,
     topic: &str,
+    level: IsolationLevel,
     questions: &[Question],
 ) -> Result<BTreeMap<i32, Result<Answer>>> {
-    let response = link.call(&fetch_request(topic, questions), FETCH_WAIT).await?;
+    let response = link.call(&fetch_request(topic, level, questions), FETCH_WAIT).await?;
     check(response.error_code)?;
     let mut answers = BTreeMap::new();
     if response.throttle_time_ms > 0 {
         // A throttled answer may leave out every partition.
         sleep(Duration::from_millis(response.throttle_time_ms.min(MAX_THROTTLE_MS) as u64)).await;
-        answers.extend(questions.iter().map(|it| (it.partition, Ok(Answer::Batches(Vec::new())))));
+        let nothing = || Ok(Answer::Batches(Vec::new(), Vec::new()));
+        answers.extend(questions.iter().map(|it| (it.partition, nothing())));
     }
     let fetched = response.responses.iter().flat_map(|topic| &topic.partitions);
     let fetched: Vec<_> = fetched.map(|it| (it, whole_batches(&it.records))).collect();
     let idle = response.throttle_time_ms <= 0
         && fetched.iter().all(|(_, batches)| batches.as_ref().is_ok_and(Vec::is_empty));
     for (partition, batches) in fetched {
-        let answer = check(partition.error_code).and(batches).map(|batches| {
-            if idle { Answer::Idle(partition.high_watermark) } else { Answer::Batches(batches) }
+        let answer = check(partition.error_code).and(batches).map(|batches| match level {
+            ReadCommitted if idle => Answer::Idle(partition.last_stable_offset),
+            ReadUncommitted if idle => Answer::Idle(partition.high_watermark),
+            ReadCommitted => {
+                Answer::Batches(batches, partition.aborted_transactions.clone().unwrap_or_default())
+            }
+            ReadUncommitted => Answer::Batches(batches, Vec::new()),
         });
         answers.insert(partition.partition_index, answer);
     }
     Ok(answers)
 }
 
-fn fetch_request(topic: &str, questions: &[Question]) -> FetchRequest {
+fn fetch_request(topic: &str, level: IsolationLevel, questions: &[Question]) -> FetchRequest {
     let partitions = questions.iter().map(|question| FetchPartition {
         partition: question.partition,
         current_leader_epoch: question.leader_epoch,
@@ -139,6 +160,7 @@ fn fetch_request(topic: &str, questions: &[Question]) -> FetchRequest {
         max_wait_ms: FETCH_WAIT.as_millis() as i32,
         min_bytes: 1,
         max_bytes: FETCH_MAX_BYTES,
+        isolation_level: level as i8,
         topics: vec![FetchTopic { topic: topic.to_owned(), partitions }],
         ..Default::default()
     }

@@ -5,6 +5,9 @@ mod logs;
 #[path = "../broker/raw.rs"]
 mod raw;
 mod reading;
+mod transactions;
+#[path = "../broker/txn.rs"]
+mod txn;
 
 use franker::Result;
 use franker::reader::Reader;

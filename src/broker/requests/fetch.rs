@@ -1,6 +1,6 @@
 use super::{Call, Cluster, Handle, Reply};
-use crate::broker::log::Log;
-use crate::reader::aborted::{READ_COMMITTED, offset_after};
+use crate::broker::log::{Log, READ_COMMITTED};
+use crate::reader::aborted::offset_after;
 use crate::wire::messages::*;
 use crate::wire::{ErrorCode, Records};
 

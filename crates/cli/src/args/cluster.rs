@@ -36,6 +36,16 @@ pub struct Cluster {
 }
 
 impl ClusterArgs {
+    /// Removes a `-X` that is for the command and not for the producer, and returns its last value.
+    pub fn take_setting(&mut self, key: &str) -> Option<String> {
+        let value_in = |setting: &str| {
+            let (_, value) = split_setting(setting).filter(|(found, _)| found.trim() == key)?;
+            Some(value.trim().to_owned())
+        };
+        let taken = self.settings.extract_if(.., |setting| value_in(setting).is_some());
+        value_in(&taken.last()?)
+    }
+
     /// Applies `-F`, then `-X`, then `-b`, wherever each stood on the command line.
     pub fn resolve(self) -> Result<Cluster> {
         let is_file = |path: &&PathBuf| !NO_FILE.map(Path::new).contains(&path.as_path());

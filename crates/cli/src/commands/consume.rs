@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use franker::reader::{Reader, Start};
+use franker::reader::{IsolationLevel, Reader, Start};
 
 use crate::args::{ClusterArgs, Delimiter, TopicArgs, Usage};
 use crate::output::{self, Format, Json, Plain, Printer};
@@ -19,7 +19,8 @@ const WRITE_PATIENCE: Duration = Duration::from_millis(500);
 const EXAMPLES: &str = r"Examples:
   franker consume -b localhost:9092 -t logs -o end
   franker consume -b localhost:9092 -t orders -p 0 -o -10 -e -K '\t' -Z
-  franker consume -b localhost:9092 -t events -e -J > events.jsonl";
+  franker consume -b localhost:9092 -t events -e -J > events.jsonl
+  franker consume -b localhost:9092 -t orders -X isolation.level=read_uncommitted";
 
 /// Print the records of a topic
 #[derive(clap::Args)]
@@ -66,7 +67,8 @@ pub struct Consume {
 impl Consume {
     /// The worker fetches while this thread formats and writes.
     #[tokio::main(worker_threads = 1)]
-    pub async fn run(self) -> Result<ExitCode> {
+    pub async fn run(mut self) -> Result<ExitCode> {
+        let isolation_level = parse_isolation_level(self.cluster.take_setting("isolation.level"))?;
         let cluster = self.cluster.resolve()?;
         if cluster.is_embedded {
             let message = "-b embedded starts empty, so there is nothing to consume: \
@@ -76,6 +78,7 @@ impl Consume {
         let reader = Reader::builder(&cluster.config, &self.topic.name)
             .partition(self.topic.partition())
             .start(self.offset)
+            .isolation_level(isolation_level)
             .follow(!self.exit);
 
         let is_terminal = io::stdout().is_terminal();
@@ -129,6 +132,14 @@ async fn exit_between_writes(mut signals: Signals) {
     });
     tokio::time::sleep(WRITE_PATIENCE).await;
     process::exit(status)
+}
+
+fn parse_isolation_level(value: Option<String>) -> Result<IsolationLevel, Usage> {
+    match value.as_deref() {
+        None | Some("read_committed") => Ok(IsolationLevel::ReadCommitted),
+        Some("read_uncommitted") => Ok(IsolationLevel::ReadUncommitted),
+        Some(_) => Err(Usage("-X isolation.level takes read_committed or read_uncommitted")),
+    }
 }
 
 fn parse_offset(text: &str) -> Result<Start, &'static str> {

@@ -3,6 +3,8 @@ use std::process::Stdio;
 
 use franker::{ProducerRecord, SerializedRecord, blocking};
 
+use crate::raw::Client;
+use crate::txn::Txn;
 use crate::*;
 
 pub fn record<'a>(key: Option<&'a [u8]>, value: Option<&'a [u8]>) -> SerializedRecord<'a> {
@@ -39,6 +41,20 @@ fn offset_partition_and_count_choose_the_records() {
         assert_eq!(consume(&broker, &format!("{flags} --delimiter=")).text(), expected, "{flags}");
     }
     run(&mut against(&broker, "consume -p 1 -o 2"), "").expect(1, &["2 is not from 0 to 1"]);
+}
+
+#[test]
+fn aborted_and_open_transactions_are_printed_only_on_request() {
+    let broker = broker(1);
+    let mut txn = Txn::new(Client::of(&broker, 1), TOPIC, 2);
+    txn.init().unwrap();
+    txn.write(0, "a").and_then(|_| txn.abort()).unwrap();
+    txn.write(0, "c").and_then(|_| txn.commit()).unwrap();
+    txn.write(0, "o").unwrap();
+    assert_eq!(consume(&broker, "-e").text(), "c\n");
+    assert_eq!(consume(&broker, "-e -X isolation.level=read_committed").text(), "c\n");
+    assert_eq!(consume(&broker, "-e -X isolation.level=read_uncommitted").text(), "a\nc\no\n");
+    run(&mut against(&broker, "consume -X isolation.level=all"), "").expect(2, &["read_committed"]);
 }
 
 #[test]

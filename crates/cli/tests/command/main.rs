@@ -6,6 +6,8 @@ mod failures;
 mod generate;
 mod process;
 mod produce;
+#[path = "../../../../tests/broker/raw.rs"]
+mod raw;
 mod settings;
 #[cfg(unix)]
 mod signals;
@@ -13,6 +15,8 @@ mod sink;
 #[cfg(unix)]
 mod terminal;
 mod transactions;
+#[path = "../../../../tests/broker/txn.rs"]
+mod txn;
 
 use std::process::Command;
 
