@@ -5,7 +5,7 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime;
@@ -19,6 +19,9 @@ use crate::error::{Error, ErrorKind, Result};
 const BACKLOG: u32 = 1024;
 /// Accepting fails when the process is out of file descriptors, and would fail again at once.
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
+/// A child process holds a copy of a closed listener from its fork until it runs its program.
+const RELEASE_LIMIT: Duration = Duration::from_secs(10);
+const RELEASE_BACKOFF: Duration = Duration::from_millis(1);
 
 enum Action {
     Bind(u16),
@@ -138,7 +141,13 @@ impl Port {
         if let Some((stop, task)) = self.listening.take() {
             drop(stop);
             task.await?;
-            self.bind(self.address.port())?;
+            let deadline = Instant::now() + RELEASE_LIMIT;
+            while let Err(cause) = self.bind(self.address.port()) {
+                if cause.kind() != io::ErrorKind::AddrInUse || Instant::now() > deadline {
+                    return Err(cause);
+                }
+                tokio::time::sleep(RELEASE_BACKOFF).await;
+            }
         }
         Ok(())
     }

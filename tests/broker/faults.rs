@@ -112,3 +112,21 @@ fn a_stopped_node_hands_over_its_partitions_and_returns_on_its_port() {
     broker.start_node(1).unwrap();
     assert_eq!(Client::of(&broker, 1).produce(&Draft::of(&["b"])), Ok(1));
 }
+
+/// Until it runs its program, a child holds a copy of every socket.
+#[test]
+fn a_node_stops_while_another_thread_starts_children() {
+    let (broker, _client) = start(1);
+    std::thread::scope(|scope| {
+        let children = scope.spawn(|| {
+            for _ in 0..100 {
+                let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+                assert!(child.arg("--list").output().unwrap().status.success());
+            }
+        });
+        while !children.is_finished() {
+            broker.stop_node(1).unwrap();
+            broker.start_node(1).unwrap();
+        }
+    });
+}
