@@ -31,6 +31,10 @@ public final class Helper {
       case "allow" -> Access.allow(call);
       case "consume" -> Records.consume(call);
       case "produce" -> Records.produce(call);
+      case "transact" -> Transactions.run(call);
+      case "set_transaction_version" -> Transactions.setVersion(call);
+      case "committed_offset" -> Groups.committedOffset(call);
+      case "join_group" -> Groups.join(call);
       case "partition_keys" -> Records.partitionKeys(call);
       case "batches" -> Batches.list(call);
       case "serialize" -> Values.serialize(call);

@@ -31,7 +31,7 @@ final class Records {
 
   private record Content(byte[] key, byte[] value, List<Header> headers) {}
 
-  private record Outgoing(Integer partition, Long timestamp, Content content) {}
+  record Outgoing(Integer partition, Long timestamp, Content content) {}
 
   private record Acknowledged(int partition, long offset, long timestamp) {}
 
@@ -113,7 +113,7 @@ final class Records {
     return ends.entrySet().stream().allMatch(e -> consumer.position(e.getKey()) >= e.getValue());
   }
 
-  private static ProducerRecord<byte[], byte[]> toApache(String topic, Outgoing record) {
+  static ProducerRecord<byte[], byte[]> toApache(String topic, Outgoing record) {
     Content content = record.content();
     var converted =
         new ProducerRecord<>(

@@ -51,6 +51,13 @@ impl Kafka {
         );
     }
 
+    /// Sets the feature `transaction.version`. Brokers apply it a moment after this returns.
+    pub fn set_transaction_version(&self, version: i16) {
+        let client = json!({ "bootstrap.servers": self.bootstrap_servers });
+        let arguments = json!({ "client": client, "version": version });
+        helper::call::<()>("set_transaction_version", arguments);
+    }
+
     /// Creates a topic with a name of its own.
     pub fn topic(&self, partitions: i32) -> Topic {
         self.topic_with(partitions, &[])

@@ -1,5 +1,6 @@
 //! kcat, and through it librdkafka.
 
+use std::process::Output;
 use std::time::Duration;
 
 use assert_cmd::Command;
@@ -14,7 +15,7 @@ pub fn produce(topic: &Topic, arguments: &[&str], input: &str) {
     run(topic, &[&["-P"], arguments].concat(), input);
 }
 
-/// All that the topic holds, as `-J` prints it, by partition and then by offset.
+/// All that the topic holds and has committed, as `-J` prints it, by partition and then by offset.
 pub fn read(topic: &Topic) -> Vec<Value> {
     let arguments = ["-C", "-e", "-J", "-X", "check.crcs=true", "-X", "fetch.wait.max.ms=10"];
     let output = run(topic, &arguments, "");
@@ -24,13 +25,24 @@ pub fn read(topic: &Topic) -> Vec<Value> {
     records
 }
 
+/// Subscribes as a member of a consumer group, and returns what kcat prints as it gives up.
+pub fn fail_to_join_group(topic: &Topic) -> String {
+    let output = execute(topic, &["-G", "group", &topic.name], "");
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
 fn run(topic: &Topic, arguments: &[&str], input: &str) -> Vec<u8> {
-    let mut kcat = Command::new("kcat");
-    // The empty file keeps the user's own kcat.conf out.
-    kcat.args(["-F", "/dev/null", "-b", &topic.kafka.bootstrap_servers, "-t", &topic.name]);
-    let output = kcat.args(arguments).write_stdin(input).timeout(TIMEOUT).output();
-    let output = output.unwrap_or_else(|error| jars::cannot_start("kcat", &error));
+    let output = execute(topic, &[&["-t", &topic.name], arguments].concat(), input);
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "kcat {arguments:?} ended with {}: {errors}", output.status);
     output.stdout
+}
+
+fn execute(topic: &Topic, arguments: &[&str], input: &str) -> Output {
+    let mut kcat = Command::new("kcat");
+    // The empty file keeps the user's own kcat.conf out.
+    kcat.args(["-F", "/dev/null", "-b", &topic.kafka.bootstrap_servers]);
+    let output = kcat.args(arguments).write_stdin(input).timeout(TIMEOUT).output();
+    output.unwrap_or_else(|error| jars::cannot_start("kcat", &error))
 }

@@ -22,7 +22,7 @@ pub use jvm::run_dir;
 pub use kafka::{Kafka, kafka};
 pub use node::Node;
 pub use record::{Acknowledged, Blob, Consumed, Content, Header, Record, TimestampType};
-pub use topic::{Leader, Partition, StoredBatch, Topic};
+pub use topic::{Ending, Leader, Partition, StoredBatch, Topic, Transaction};
 pub use wait::{PATIENCE, eventually, now_ms};
 pub use workload::{Source, Workload};
 

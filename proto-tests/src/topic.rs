@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::thread;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{Acknowledged, Consumed, Kafka, Properties, Record, helper};
@@ -62,6 +62,29 @@ pub struct StoredBatch {
     pub base_sequence: i32,
 }
 
+/// One transaction of Apache's producer.
+#[derive(Clone, Debug, Serialize)]
+pub struct Transaction<'a> {
+    /// What it writes.
+    pub records: &'a [Record],
+    /// The offset in partition 0 that it sends for the consumer group named like the topic.
+    pub offset: Option<i64>,
+    /// How it ends, once every record is acknowledged.
+    pub ending: Ending,
+}
+
+/// What becomes of a [`Transaction`].
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Ending {
+    /// It is committed.
+    Commit,
+    /// It is aborted.
+    Abort,
+    /// The producer goes away, and it stays open.
+    Abandon,
+}
+
 impl Topic {
     pub(crate) fn new(kafka: Kafka, name: &str) -> Self {
         Self { kafka, name: name.to_owned(), created: false }
@@ -110,6 +133,22 @@ impl Topic {
     /// Writes with Apache's producer, with these settings on top of its defaults.
     pub fn produce(&self, records: &[Record], producer: Properties) -> Vec<Acknowledged> {
         self.call("produce", producer, json!({ "records": records })).collect()
+    }
+
+    /// Runs transactions with a new producer of Apache's, whose transactional id is the topic's
+    /// name.
+    pub fn transact(&self, transactions: &[Transaction<'_>]) {
+        self.administer("transact", json!({ "transactions": transactions }));
+    }
+
+    /// The offset in partition 0 of the consumer group named like the topic.
+    pub fn committed_offset(&self) -> Option<i64> {
+        self.call("committed_offset", &[], json!({})).next()
+    }
+
+    /// Subscribes as a member of the group named like the topic, and returns why that failed.
+    pub fn join_group(&self, consumer: Properties) -> Result<(), String> {
+        self.call("join_group", consumer, json!({})).next().map_or(Ok(()), Err)
     }
 
     /// All that the topic holds, by partition and then by offset.

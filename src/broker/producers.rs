@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::refusal::{Refusal, refuse};
-use super::transaction::Producer;
-use crate::wire::ErrorCode;
+use super::transaction::{Producer, Protocol};
 use crate::wire::batch::BatchHeader;
 
 const REMEMBERED_BATCHES: usize = 5;
@@ -14,6 +13,17 @@ pub(super) struct Producers {
     known: BTreeMap<i64, Entry>,
     /// The first offset of each open transaction, by producer id.
     open: BTreeMap<i64, i64>,
+    attempts: BTreeMap<i64, Attempt>,
+}
+
+/// Of the batches that tried to begin a transaction here, the earliest. No later one may pass it.
+///
+/// As in Kafka it stays until a batch or marker is appended, even if it was of a duplicate.
+#[derive(Debug)]
+struct Attempt {
+    epoch: i16,
+    sequence: i32,
+    protocol: Protocol,
 }
 
 #[derive(Debug, Default)]
@@ -27,19 +37,19 @@ struct Entry {
 impl Producers {
     /// The stored batch that `batch` repeats, or `None` if it may be appended.
     ///
-    /// An unknown producer may start at any sequence, unless there is a code `to_refuse_unknown`.
+    /// An unknown producer may start at any sequence, unless `must_start_at_zero`.
     pub fn check(
         &self,
         batch: &BatchHeader,
-        to_refuse_unknown: Option<ErrorCode>,
+        must_start_at_zero: bool,
     ) -> Result<Option<BatchHeader>, Refusal> {
         let BatchHeader { producer_id: id, producer_epoch: epoch, base_sequence: first, .. } =
             *batch;
         let Some(Entry { epoch: newest, recent }) = self.known.get(&id) else {
-            let refusal = to_refuse_unknown.filter(|_| id >= 0 && first != 0).map(|code| {
-                Refusal::new(code, format!("producer {id} is unknown, and sent sequence {first}"))
-            });
-            return refusal.map_or(Ok(None), Err);
+            if must_start_at_zero && id >= 0 && first != 0 {
+                refuse!(UNKNOWN_PRODUCER_ID, "producer {id} is unknown, and sent sequence {first}");
+            }
+            return self.check_attempt(id, first, true).map(|()| None);
         };
         let range =
             |batch: &BatchHeader| (batch.producer_epoch, batch.base_sequence, batch.record_count);
@@ -47,6 +57,7 @@ impl Producers {
             return Ok(Some(*original));
         }
         self.check_epoch(Producer { id, epoch })?;
+        self.check_attempt(id, first, recent.is_empty())?;
         let expected = recent.back().filter(|_| epoch == *newest).map_or(0, next_sequence);
         if first != expected {
             refuse!(
@@ -58,6 +69,29 @@ impl Producers {
             refuse!(INVALID_TXN_STATE, "producer {id} wrote outside its open transaction");
         }
         Ok(None)
+    }
+
+    fn check_attempt(&self, id: i64, first: i32, is_first_batch: bool) -> Result<(), Refusal> {
+        let limit = match self.attempts.get(&id) {
+            Some(Attempt { protocol: Protocol::V2, .. }) if is_first_batch => 0,
+            attempt => attempt.map_or(i32::MAX, |attempt| attempt.sequence),
+        };
+        if first > limit {
+            refuse!(
+                OUT_OF_ORDER_SEQUENCE_NUMBER,
+                "producer {id} began a transaction with sequence {first}, in place of {limit}"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn note_attempt(&mut self, batch: &BatchHeader, protocol: Protocol) {
+        let (epoch, sequence) = (batch.producer_epoch, batch.base_sequence);
+        let first = Attempt { epoch, sequence, protocol };
+        let attempt = self.attempts.entry(batch.producer_id).or_insert(first);
+        if epoch > attempt.epoch || (epoch == attempt.epoch && sequence < attempt.sequence) {
+            (attempt.epoch, attempt.sequence) = (epoch, sequence);
+        }
     }
 
     pub fn check_epoch(&self, Producer { id, epoch }: Producer) -> Result<(), Refusal> {
@@ -86,9 +120,15 @@ impl Producers {
             *entry = Entry { epoch: stored.producer_epoch, recent: VecDeque::new() };
         }
         if stored.attributes & BatchHeader::CONTROL != 0 {
+            // Under V2 an attempt in the marker's epoch belongs to the next transaction.
+            let is_next = |it: &Attempt| it.protocol == Protocol::V2 && it.epoch == entry.epoch;
+            if !self.attempts.get(&id).is_some_and(is_next) {
+                self.attempts.remove(&id);
+            }
             return self.open.remove(&id);
         }
         if stored.attributes & BatchHeader::TRANSACTIONAL != 0 {
+            self.attempts.remove(&id);
             self.open.entry(id).or_insert(stored.base_offset);
         }
         if entry.recent.len() == REMEMBERED_BATCHES {
@@ -100,6 +140,7 @@ impl Producers {
 
     /// As in Kafka, a producer with an open transaction is never forgotten.
     pub fn forget(&mut self) {
+        self.attempts.clear();
         self.known.retain(|id, _| self.open.contains_key(id));
     }
 }

@@ -21,7 +21,7 @@ impl Producer {
     }
 
     pub fn bumped(self) -> Self {
-        Self { epoch: self.epoch + 1, ..self }
+        Self { epoch: self.epoch.saturating_add(1), ..self }
     }
 }
 
@@ -119,18 +119,12 @@ impl Transaction {
 
     /// For anything that adds to the transaction.
     pub fn check_writer(&self, producer: Producer) -> Result<(), ErrorCode> {
-        self.check_producer(producer)?;
-        match self.state {
-            State::Ending { .. } => Err(ErrorCode::CONCURRENT_TRANSACTIONS),
-            _ => Ok(()),
-        }
-    }
-
-    fn check_producer(&self, producer: Producer) -> Result<(), ErrorCode> {
         if producer.id != self.producer.id {
             Err(ErrorCode::INVALID_PRODUCER_ID_MAPPING)
         } else if producer.epoch != self.producer.epoch {
             Err(ErrorCode::PRODUCER_FENCED)
+        } else if let State::Ending { .. } = self.state {
+            Err(ErrorCode::CONCURRENT_TRANSACTIONS)
         } else {
             Ok(())
         }
@@ -138,28 +132,21 @@ impl Transaction {
 
     /// For EndTxn. Under V1 nothing tells a late copy from the end of the next transaction.
     pub fn judge_end(&self, wanted: Marker, protocol: Protocol) -> Result<Verdict, ErrorCode> {
-        let outcome = match self.state {
-            State::Ending { marker, .. } => Some(marker.commit),
-            State::Ended { commit } => Some(commit),
-            State::Empty | State::Open { .. } => None,
-        };
         let may_repeat = match protocol {
             Protocol::V1 => wanted.producer == self.producer,
             Protocol::V2 => self.follows(wanted.producer),
         };
-        if may_repeat && let Some(commit) = outcome {
-            return match self.state {
-                _ if commit != wanted.commit => Err(ErrorCode::INVALID_TXN_STATE),
-                State::Ending { .. } => Err(ErrorCode::CONCURRENT_TRANSACTIONS),
-                _ => Ok(Verdict::Retry),
-            };
-        }
-        self.check_writer(wanted.producer)?;
         match self.state {
-            State::Open { .. } => Ok(Verdict::Act),
-            // The producer cannot know whether a write that failed has opened a transaction.
-            _ if protocol == Protocol::V2 && !wanted.commit => Ok(Verdict::Act),
-            _ => Err(ErrorCode::INVALID_TXN_STATE),
+            State::Ending { .. } if may_repeat => Err(ErrorCode::CONCURRENT_TRANSACTIONS),
+            State::Ended { commit } if may_repeat && commit == wanted.commit => Ok(Verdict::Retry),
+            State::Ended { .. } if may_repeat => Err(ErrorCode::INVALID_TXN_STATE),
+            state => {
+                self.check_writer(wanted.producer)?;
+                // The producer cannot know whether a write that failed has opened a transaction.
+                let may_be_empty = protocol == Protocol::V2 && !wanted.commit;
+                let may_end = may_be_empty || matches!(state, State::Open { .. });
+                may_end.then_some(Verdict::Act).ok_or(ErrorCode::INVALID_TXN_STATE)
+            }
         }
     }
 

@@ -7,3 +7,6 @@ mod log;
 mod raw;
 mod replication;
 mod sequences;
+mod transactions;
+#[path = "../../../tests/broker/txn.rs"]
+mod txn;

@@ -86,19 +86,10 @@ impl Produce<'_> {
         if leader_id != self.call.node_id {
             return Err(ErrorCode::NOT_LEADER_OR_FOLLOWER.into());
         }
-        let mut to_refuse_unknown =
-            cluster.acts_like_kafka_2_4.then_some(ErrorCode::UNKNOWN_PRODUCER_ID);
         if batch.header.attributes & BatchHeader::TRANSACTIONAL != 0 {
             self.join_transaction(cluster, topic, data.index, &batch.header)?;
-            if self.protocol() == Protocol::V2 {
-                to_refuse_unknown = Some(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER);
-            }
         }
-        cluster.append(topic, data.index, &batch, to_refuse_unknown, self.call.now_ms)
-    }
-
-    fn protocol(&self) -> Protocol {
-        Protocol::of(self.call.header.version, ProduceRequest::LAST_FOR_V1)
+        cluster.append(topic, data.index, &batch, self.call.now_ms)
     }
 
     /// The coordinator is asked only about the first batch of a transaction in a partition.
@@ -113,14 +104,16 @@ impl Produce<'_> {
             refuse!(TRANSACTIONAL_ID_AUTHORIZATION_FAILED, "the request has no transactional id");
         };
         let producer = Producer { id: header.producer_id, epoch: header.producer_epoch };
-        let producers = &cluster.log(topic, partition)?.producers;
+        let verifies = !cluster.acts_like_kafka_2_4;
+        let producers = &mut cluster.log_mut(topic, partition)?.producers;
         producers.check_epoch(producer)?;
-        if producers.is_in_transaction(producer) || cluster.acts_like_kafka_2_4 {
+        if producers.is_in_transaction(producer) || !verifies {
             return Ok(());
         }
-        let (participant, protocol) =
-            (Participant::Partition(topic.to_owned(), partition), self.protocol());
         let version = self.call.header.version;
+        let protocol = Protocol::of(version, ProduceRequest::LAST_FOR_V1);
+        producers.note_attempt(header, protocol);
+        let participant = Participant::Partition(topic.to_owned(), partition);
         match cluster.coordinator.admit(id, producer, participant, protocol, self.call.now_ms) {
             Err(ErrorCode::TRANSACTION_ABORTABLE) if version < FIRST_WITH_ABORTABLE => {
                 refuse!(INVALID_TXN_STATE, "the partition was not added to the transaction")
@@ -168,13 +161,14 @@ impl Cluster {
         topic: &str,
         partition: i32,
         batch: &RecordBatch,
-        to_refuse_unknown: Option<ErrorCode>,
         now_ms: i64,
     ) -> Result<PartitionProduceResponse, Refusal> {
         let config = self.topic(topic)?.config;
         let header = check_batch(batch, &config, now_ms)?;
         let producers = &self.log(topic, partition)?.producers;
-        let (base_offset, log_append_time_ms) = match producers.check(&header, to_refuse_unknown)? {
+        let (base_offset, log_append_time_ms) = match producers
+            .check(&header, self.acts_like_kafka_2_4)?
+        {
             // Kafka gives this timestamp whatever the topic's timestamp type.
             Some(original) => (original.base_offset, original.max_timestamp),
             None => {
