@@ -39,6 +39,11 @@ public final class Helper {
       case "batches" -> Batches.list(call);
       case "serialize" -> Values.serialize(call);
       case "deserialize" -> Values.deserialize(call);
+      case "rebalance" -> Members.rebalance(call);
+      case "leave_group" -> Members.leave(call);
+      case "listed_offset" -> Members.listedOffset(call);
+      case "stable_partitions" -> Stability.partitions(call);
+      case "transaction_versions" -> Stability.transactionVersions(call);
       case "schema" -> Protocol.schema(call);
       case "errors" -> Protocol.errors(call);
       default -> throw new IllegalArgumentException("no such operation: " + op);

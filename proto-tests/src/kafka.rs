@@ -63,6 +63,11 @@ impl Kafka {
         self.topic_with(partitions, &[])
     }
 
+    pub(crate) fn transaction_versions(&self) -> Vec<i16> {
+        let client = json!({ "bootstrap.servers": self.bootstrap_servers });
+        helper::call("transaction_versions", json!({ "client": client }))
+    }
+
     /// Creates a topic with a name of its own and these settings.
     pub fn topic_with(&self, partitions: i32, configs: Properties) -> Topic {
         let topic = self.named_topic(&format!("franker-test-{:016x}", fastrand::u64(..)));

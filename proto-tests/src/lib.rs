@@ -2,25 +2,35 @@
 //!
 //! Whatever goes wrong here panics and says why, so no test can pass by skipping.
 
+mod census;
 mod cluster;
+mod command;
 pub mod connect;
 mod helper;
 mod jars;
 pub mod java;
+mod journal;
 mod jvm;
 mod kafka;
 pub mod kcat;
+mod member;
 mod node;
+mod protocol;
 pub mod proxy;
 mod record;
 mod topic;
 mod wait;
 mod workload;
 
+pub use census::Census;
 pub use cluster::{Cluster, ClusterBuilder};
+pub use command::command;
+pub use journal::{Journal, check_committed};
 pub use jvm::run_dir;
 pub use kafka::{Kafka, kafka};
+pub use member::Membership;
 pub use node::Node;
+pub use protocol::Protocol;
 pub use record::{Acknowledged, Blob, Consumed, Content, Header, Record, TimestampType};
 pub use topic::{Ending, Leader, Partition, StoredBatch, Topic, Transaction};
 pub use wait::{PATIENCE, eventually, now_ms};

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Acknowledged, Consumed, Kafka, Properties, Record, helper};
+use crate::{Acknowledged, Consumed, Kafka, Properties, Record, eventually, helper};
 
 /// A topic, through Apache's admin client, producer and consumer.
 ///
@@ -173,16 +173,29 @@ impl Topic {
         self.call("consume", consumer, json!({ "at_least": at_least }))
     }
 
+    /// Waits until every transaction has its markers, which come after the coordinator's answer.
+    pub fn await_no_open_transaction(&self) {
+        eventually("the topic's transactions to end", || {
+            !Vec::from_iter(self.call("stable_partitions", &[], json!({}))).contains(&false)
+        });
+    }
+
+    /// What a `read_committed` consumer reads, once no transaction is open.
+    pub fn stream_committed(&self) -> impl Iterator<Item = Consumed> + use<> {
+        self.await_no_open_transaction();
+        self.stream(0, &[("isolation.level", "read_committed")])
+    }
+
     /// The batches of one partition.
     pub fn batches(&self, partition: i32) -> Vec<StoredBatch> {
         self.call("batches", &[], json!({ "partition": partition })).collect()
     }
 
-    fn administer(&self, op: &'static str, arguments: Value) {
+    pub(crate) fn administer(&self, op: &'static str, arguments: Value) {
         self.call::<()>(op, &[], arguments).for_each(drop);
     }
 
-    fn call<T: DeserializeOwned>(
+    pub(crate) fn call<T: DeserializeOwned>(
         &self,
         op: &'static str,
         client: Properties,

@@ -1,19 +1,10 @@
 //! Sends numbered records, and hands their outcomes, the log and what is left over to the checker.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::PathBuf;
-use std::time::Duration;
-
 use franker::blocking::Producer;
 use franker::{Config, Delivery, Outcome, ProducerRecord, RecordMetadata, SerializedRecord};
 use franker_checker::{Checker, Fate, Held, Id, Summary};
 
-use crate::wait::within;
-use crate::{Consumed, PATIENCE, Topic, eventually};
-
-/// For a thread to leave the kernel's table, and for a proxy to close its side.
-const TIME_TO_LET_GO: Duration = Duration::from_secs(20);
+use crate::{Census, Consumed, PATIENCE, Topic, eventually};
 
 /// A producer whose every outcome is checked.
 ///
@@ -22,7 +13,7 @@ const TIME_TO_LET_GO: Duration = Duration::from_secs(20);
 pub struct Workload {
     /// For all but sending, which goes through a [`Source`].
     pub producer: Producer,
-    sockets_before: BTreeSet<PathBuf>,
+    census: Census,
 }
 
 /// The records of one sending thread, numbered from 0.
@@ -37,10 +28,10 @@ pub struct Source {
 impl Workload {
     /// Connects a producer.
     pub fn start(config: Config) -> Self {
-        let sockets_before = sockets();
-        let workload = Self { producer: Producer::connect(config).unwrap(), sockets_before };
+        let census = Census::take();
+        let workload = Self { producer: Producer::connect(config).unwrap(), census };
         eventually("the producer's thread and socket to be counted", || {
-            matches!(workload.held(), Held { threads: 1.., sockets: 1.., .. })
+            matches!(workload.census.held(0), Held { threads: 1.., sockets: 1.., .. })
         });
         workload
     }
@@ -54,8 +45,7 @@ impl Workload {
     /// Closes the producer, reads the topic with Java's consumer, and panics at a broken promise.
     pub fn check(&self, topic: &Topic, sources: &[Source]) -> Summary {
         let closed = self.producer.close_timeout(PATIENCE);
-        within(TIME_TO_LET_GO, || self.held() == Held::default());
-        let held = self.held();
+        let held = self.census.left_over(|| self.producer.progress().buffered_bytes);
 
         let mut checker = Checker::default();
         sources.iter().for_each(|source| source.report(&mut checker));
@@ -73,14 +63,6 @@ impl Workload {
         let failed = closed.err().map_or(0, |error| error.failures().unwrap().records());
         assert_eq!(failed, not_written + unknown, "close miscounts the failures");
         summary
-    }
-
-    fn held(&self) -> Held {
-        Held {
-            bytes: self.producer.progress().buffered_bytes,
-            threads: threads(),
-            sockets: sockets().difference(&self.sockets_before).count(),
-        }
     }
 }
 
@@ -122,12 +104,7 @@ impl Source {
 
     fn report(&self, checker: &mut Checker) {
         for (number, outcome) in self.outcomes().enumerate() {
-            let fate = match outcome.map_err(|error| error.outcome()) {
-                Ok(ack) => Fate::Written { partition: ack.partition, offset: ack.offset },
-                Err(Outcome::NotWritten) => Fate::NotWritten,
-                Err(Outcome::Unknown) => Fate::Unknown,
-            };
-            checker.report(self.id(number), fate).unwrap();
+            checker.report(self.id(number), fate(outcome)).unwrap();
         }
         self.destroyed.iter().for_each(|&id| checker.destroyed(id));
     }
@@ -143,18 +120,10 @@ fn read(checker: &mut Checker, topic: &Topic, sources: &[Source], record: &Consu
     }
 }
 
-fn threads() -> usize {
-    let names = own("task").filter_map(|task| fs::read_to_string(task.join("comm")).ok());
-    names.filter(|name| name.starts_with("franker-")).count()
-}
-
-/// Each is named by its inode, as `socket:[123]`.
-fn sockets() -> BTreeSet<PathBuf> {
-    let files = own("fd").filter_map(|descriptor| fs::read_link(descriptor).ok());
-    files.filter(|file| file.to_string_lossy().starts_with("socket:")).collect()
-}
-
-fn own(table: &str) -> impl Iterator<Item = PathBuf> {
-    let entries = fs::read_dir(format!("/proc/self/{table}")).expect("these tests need Linux");
-    entries.flatten().map(|entry| entry.path())
+pub(crate) fn fate(outcome: franker::Result<RecordMetadata>) -> Fate {
+    match outcome.map_err(|error| error.outcome()) {
+        Ok(ack) => Fate::Written { partition: ack.partition, offset: ack.offset },
+        Err(Outcome::NotWritten) => Fate::NotWritten,
+        Err(Outcome::Unknown) => Fate::Unknown,
+    }
 }

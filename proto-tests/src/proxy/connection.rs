@@ -9,7 +9,7 @@ use std::{iter, thread};
 use bytes::Bytes;
 use franker::ErrorCode;
 use franker::wire::messages::{
-    MetadataRequest, PartitionProduceResponse, ProduceRequest, ProduceResponse,
+    EndTxnRequest, MetadataRequest, PartitionProduceResponse, ProduceRequest, ProduceResponse,
     TopicProduceResponse,
 };
 use franker::wire::{Request, RequestHeader, decode_response, encode_request, encode_response};
@@ -57,12 +57,14 @@ pub(super) fn serve(proxy: &Proxy, client: TcpStream) -> io::Result<()> {
 
 fn arrive(proxy: &Proxy, connection: usize, content: Bytes) -> (Arrival, Option<Rule>) {
     let (header, body) = RequestHeader::decode(content.clone()).unwrap();
-    let (mut produce, mut topics) = (None, None);
+    let (mut produce, mut topics, mut commits) = (None, None, None);
     if header.api_key == ProduceRequest::API.key {
         produce = Some(header.decode_body::<ProduceRequest>(body).unwrap());
     } else if header.api_key == MetadataRequest::API.key {
         let asked = header.decode_body::<MetadataRequest>(body).unwrap().topics;
         topics = Some(asked.into_iter().flatten().filter_map(|topic| topic.name).collect());
+    } else if header.api_key == EndTxnRequest::API.key {
+        commits = Some(header.decode_body::<EndTxnRequest>(body).unwrap().committed);
     }
     let data = produce.iter().flat_map(|it| &it.topic_data).flat_map(|it| &it.partition_data);
     let (number, rule) = proxy.arrive(Exchange {
@@ -73,6 +75,8 @@ fn arrive(proxy: &Proxy, connection: usize, content: Bytes) -> (Arrival, Option<
         rule: None,
         topics,
         attempts: data.map(Attempt::of).collect(),
+        commits,
+        end_answer: None,
         throttle: Duration::ZERO,
         arrived: Instant::now(),
         ended: None,
@@ -123,6 +127,11 @@ impl Relay<'_> {
                     encode_response::<MetadataRequest>(&response, version, correlation_id)
                         .content(),
                 )
+            }
+            (None, _) if arrival.header.api_key == EndTxnRequest::API.key => {
+                let response = self.call::<EndTxnRequest>(&arrival.header, &arrival.content)?;
+                self.proxy.update(arrival.number, |it| it.end_answer = Some(response.error_code));
+                Some(encode_response::<EndTxnRequest>(&response, version, correlation_id).content())
             }
             (None, _) => self.forward(&arrival.content),
         }

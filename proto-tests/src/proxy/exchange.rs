@@ -25,6 +25,10 @@ pub struct Exchange {
     pub topics: Option<Vec<String>>,
     /// The batches of a Produce request.
     pub attempts: Vec<Attempt>,
+    /// Whether an EndTxn request asks for a commit.
+    pub commits: Option<bool>,
+    /// What the broker said to an EndTxn request. The client may not have heard.
+    pub end_answer: Option<ErrorCode>,
     /// How long the answer to a Produce request told the client to wait.
     pub throttle: Duration,
     /// When it had been read.

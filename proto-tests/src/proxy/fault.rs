@@ -12,6 +12,8 @@ pub enum Target {
     Any,
     /// Metadata requests.
     Metadata,
+    /// EndTxn requests.
+    EndTxn,
     /// Produce requests.
     Produce,
     /// Produce requests with a batch for this partition.
@@ -46,6 +48,7 @@ impl Target {
         match self {
             Self::Any => true,
             Self::Metadata => exchange.topics.is_some(),
+            Self::EndTxn => exchange.commits.is_some(),
             _ => exchange.attempts.iter().any(|attempt| self.covers(attempt)),
         }
     }
@@ -53,7 +56,7 @@ impl Target {
     pub(super) fn covers(self, attempt: &Attempt) -> bool {
         match self {
             Self::Any | Self::Produce => true,
-            Self::Metadata => false,
+            Self::Metadata | Self::EndTxn => false,
             Self::Partition(partition) => attempt.partition == partition,
             Self::Stamp(stamp) => attempt.stamp == stamp,
         }

@@ -1,24 +1,15 @@
 //! The `franker` command, beside Apache's clients and kcat.
 
-use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use assert_cmd::Command;
-use proto_tests::{Blob, Content, Header, Record, Topic, kafka, kcat};
+use proto_tests::{Blob, Content, Header, Record, Topic, command, kafka, kcat};
 use serde_json::{Value, json};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 
-/// It belongs to the other workspace, so Cargo does not build it for these tests unasked.
-static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-    let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/cli/Cargo.toml");
-    escargot::CargoBuild::new().manifest_path(manifest).bin("franker").run().unwrap().path().into()
-});
-
 fn franker(topic: &Topic, line: &str) -> Command {
-    let mut command = Command::new(&*BINARY);
-    command.args(line.split(' ')).args(["-b", &topic.kafka.bootstrap_servers, "-t", &topic.name]);
+    let mut command = Command::from(command(line, &topic.kafka.bootstrap_servers, &topic.name));
     command.timeout(TIMEOUT);
     command
 }

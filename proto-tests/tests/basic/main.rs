@@ -11,3 +11,4 @@ mod samples;
 mod schemas;
 mod sending;
 mod serializers;
+mod transactions;

@@ -7,3 +7,4 @@ mod network;
 mod order;
 mod refusals;
 mod rig;
+mod transactions;

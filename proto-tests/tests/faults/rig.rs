@@ -17,17 +17,18 @@ const BROKER: Properties = &[
     ("broker.session.timeout.ms", "4000"),
     // A quota then bites after one second's worth of bytes, not ten.
     ("quota.window.num", "2"),
+    ("transaction.abort.timed.out.transaction.cleanup.interval.ms", "200"),
 ];
 
 pub struct Bench {
     pub cluster: Cluster,
-    proxy: Proxy,
+    pub proxy: Proxy,
     /// The address that the broker advertises.
     advertised: Port,
     /// Opened in advance, or it would count as a socket of the producer.
     spare: Option<Port>,
     /// An address that never changes, as a load balancer's.
-    bootstrap: Port,
+    pub bootstrap: Port,
 }
 
 /// Tests take turns, because a [`Workload`] counts the threads and sockets of the process.
@@ -43,6 +44,12 @@ static BENCH: LazyLock<Mutex<Bench>> = LazyLock::new(|| {
 });
 
 impl Bench {
+    pub fn take_turn() -> MutexGuard<'static, Self> {
+        let bench = BENCH.lock().unwrap_or_else(PoisonError::into_inner);
+        bench.proxy.reset();
+        bench
+    }
+
     /// Closes the advertised port. From its next start, the broker advertises another.
     pub fn move_advertised_port(&mut self) {
         self.advertised = self.spare.take().expect("the broker moves once");
@@ -76,10 +83,9 @@ impl Rig {
     }
 
     pub fn with(partitions: i32, topic: Properties, configure: impl Fn(Config) -> Config) -> Self {
-        let bench = BENCH.lock().unwrap_or_else(PoisonError::into_inner);
+        let bench = Bench::take_turn();
         let topic = bench.cluster.kafka().topic_with(partitions, topic);
         let proxy = bench.proxy.clone();
-        proxy.reset();
         let workload = Workload::start(configure(Config::new(bench.bootstrap.address())));
         Self { source: workload.source(0, &topic), workload, topic, proxy, bench }
     }

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use franker::blocking::Producer;
 use proto_tests::{Cluster, Partition, Topic, eventually, now_ms};
 
 #[derive(Clone, Copy, Debug)]
@@ -29,8 +28,8 @@ pub struct Strike {
 }
 
 impl Fault {
-    /// Returns when all replicas are in sync again.
-    pub fn strike(self, cluster: &mut Cluster, topic: &Topic, producer: &Producer) -> Strike {
+    /// Returns when all replicas are in sync again. `catch_up` waits for the producer.
+    pub fn strike(self, cluster: &mut Cluster, topic: &Topic, catch_up: impl Fn()) -> Strike {
         let before = topic.partitions();
         let id = (1..=3).max_by_key(|&id| led_by(id, &before).len()).unwrap();
         let (node, at_ms, began) = (cluster.node(id), now_ms(), Instant::now());
@@ -41,7 +40,7 @@ impl Fault {
         }
         eventually("other leaders", || led_by(id, &topic.partitions()).is_empty());
         if let Self::Kill | Self::LongPause = self {
-            producer.flush().unwrap();
+            catch_up();
         }
         let down_for = began.elapsed();
         match self {

@@ -1,13 +1,17 @@
 //! Several threads send without a break, while the leaders of three real brokers fail in turn.
 
+mod bench;
+mod copying;
 mod faults;
 mod load;
+mod transactions;
 
 use std::env;
 use std::time::Instant;
 
-use proto_tests::{Cluster, Source, Workload};
+use proto_tests::{Source, Workload};
 
+use crate::bench::Bench;
 use crate::faults::{Fault, Strike};
 use crate::load::Load;
 
@@ -36,8 +40,8 @@ fn traffic(strike: &Strike, sources: &[Source]) -> (usize, usize) {
 #[test]
 fn no_record_is_lost_duplicated_reordered_or_failed_while_leaders_fail() {
     let records = records();
-    let settings = [("auto.leader.rebalance.enable", "false")];
-    let mut cluster = Cluster::builder().default_version().nodes(3).properties(&settings).start();
+    let mut bench = Bench::take_turn();
+    let cluster = &mut bench.cluster;
     let topic = cluster.kafka().topic_with(PARTITIONS, &[("min.insync.replicas", "2")]);
     assert!(topic.partitions().iter().all(|partition| partition.replicas.len() == 3));
     let workload = Workload::start(cluster.kafka().config());
@@ -47,7 +51,7 @@ fn no_record_is_lost_duplicated_reordered_or_failed_while_leaders_fail() {
     while strikes.len() < FAULTS.len() || load.sent() < records {
         load.await_steady_flow(&workload.producer);
         let fault = FAULTS[strikes.len() % FAULTS.len()];
-        strikes.push(fault.strike(&mut cluster, &topic, &workload.producer));
+        strikes.push(fault.strike(cluster, &topic, || workload.producer.flush().unwrap()));
     }
     load.await_steady_flow(&workload.producer);
     let (sources, sending) = (load.stop(), began.elapsed());
