@@ -2,11 +2,15 @@
 
 mod cluster;
 mod delimiter;
+mod time;
 mod topic;
+mod value;
 
 pub use cluster::{Cluster, ClusterArgs, without_secret};
 pub use delimiter::Delimiter;
+pub use time::{EventTime, TimeArgs, Timestamp};
 pub use topic::TopicArgs;
+pub use value::ValueArgs;
 
 use std::ffi::OsString;
 

@@ -15,6 +15,8 @@ pub struct Lines {
     delimiter: Finder<'static>,
     /// Whether CRLF ends a line too, and a byte order mark is dropped.
     is_text: bool,
+    /// Whether a stream's lines end in a bare CR if its first does. Otherwise that is refused.
+    takes_cr: bool,
     max_request_size: usize,
     /// An unfinished line that is longer cannot become a record.
     max_len: usize,
@@ -34,6 +36,7 @@ impl Lines {
             max_len: max_request_size.saturating_add(overhead + delimiter.len()),
             delimiter: Finder::new(&delimiter).into_owned(),
             is_text,
+            takes_cr: false,
             max_request_size,
             buffer: Vec::new(),
             filled: 0,
@@ -42,8 +45,16 @@ impl Lines {
         }
     }
 
+    /// For formats that are text, where a CR cannot be part of binary data.
+    pub fn taking_cr(self) -> Self {
+        Self { takes_cr: self.is_text, ..self }
+    }
+
     /// Makes ready for another stream.
     pub(super) fn restart(&mut self) {
+        if self.takes_cr {
+            self.delimiter = Finder::new(b"\n");
+        }
         (self.filled, self.searched, self.number) = (0, 0, 1);
     }
 
@@ -68,12 +79,13 @@ impl Lines {
 
     /// Hands each complete line to `take`. After an error, [`Self::number`] is the line at fault.
     #[inline]
-    pub(super) fn drain(&mut self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub(super) fn drain(&mut self, mut take: impl FnMut(&[u8], u64) -> Result<()>) -> Result<()> {
         self.check_encoding()?;
+        self.choose_ending();
         let delimiter_len = self.delimiter.needle().len();
         let (mut start, mut from) = (0, self.searched);
         while let Some(found) = self.delimiter.find(&self.buffer[from..self.filled]) {
-            take(self.clean(&self.buffer[start..from + found]))?;
+            take(self.clean(&self.buffer[start..from + found]), self.number)?;
             self.number += 1;
             start = from + found + delimiter_len;
             from = start;
@@ -83,22 +95,43 @@ impl Lines {
             self.filled -= start;
         }
         self.searched = self.filled.saturating_sub(delimiter_len - 1);
-        ensure!(
-            self.filled <= self.max_len,
-            "the line is longer than max.request.size={}",
-            self.max_request_size
-        );
+        if self.filled > self.max_len {
+            self.refuse_cr_endings()?;
+            bail!("the line is longer than max.request.size={}", self.max_request_size);
+        }
         Ok(())
     }
 
-    /// Hands over what follows the last delimiter, which may be nothing.
-    pub(super) fn finish(&self, take: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
-        take(self.clean(&self.buffer[..self.filled]))
+    /// Hands over what follows the last delimiter, if there is anything.
+    pub(super) fn finish(&mut self, take: impl FnOnce(&[u8], u64) -> Result<()>) -> Result<()> {
+        self.refuse_cr_endings()?;
+        if self.filled > 0 {
+            take(self.clean(&self.buffer[..self.filled]), self.number)?;
+            self.number += 1;
+        }
+        Ok(())
     }
 
-    /// At the end of a stream: whether it is one line only because its lines end in a bare CR.
-    pub(super) fn has_only_cr_endings(&self) -> bool {
-        self.is_text && self.number == 1 && self.clean(&self.buffer[..self.filled]).contains(&b'\r')
+    fn choose_ending(&mut self) {
+        let start = &self.buffer[..self.filled];
+        if self.takes_cr
+            && self.number == 1
+            && let Some(at) = memchr::memchr2(b'\r', b'\n', start)
+            && start[at] == b'\r'
+            && start[at..].iter().find(|&&byte| byte != b'\r').is_some_and(|&next| next != b'\n')
+        {
+            (self.delimiter, self.searched) = (Finder::new(b"\r"), 0);
+        }
+    }
+
+    /// A stream that is one line, but has CRs, may be lines from an old Mac, or binary data.
+    fn refuse_cr_endings(&self) -> Result<()> {
+        let has_cr = || self.clean(&self.buffer[..self.filled]).contains(&b'\r');
+        ensure!(
+            !(self.is_text && !self.takes_cr && self.number == 1 && has_cr()),
+            r"it has CR but no LF: -D '\r' splits it at each CR, and -D '\n' sends it as one record"
+        );
+        Ok(())
     }
 
     #[inline]
@@ -132,7 +165,7 @@ mod tests {
     /// Gives `lines` the text in pieces of 1 to 5 bytes.
     fn split(mut lines: Lines, mut text: &[u8], rng: &mut fastrand::Rng) -> Vec<String> {
         let mut found = Vec::new();
-        let mut take = |line: &[u8]| {
+        let mut take = |line: &[u8], _| {
             found.push(String::from_utf8(line.to_vec())?);
             Ok(())
         };
@@ -150,6 +183,7 @@ mod tests {
             let text: String = (0..60).filter_map(|_| rng.choice(['a', 'b', '\r', '\n'])).collect();
             let lines = Lines::new(Some(Delimiter(delimiter.into())), 100, 0);
             let expected: Vec<_> = text.split(delimiter).collect();
+            let expected = expected.strip_suffix(&[""]).unwrap_or(&expected);
             assert_eq!(split(lines, text.as_bytes(), &mut rng), expected);
         }
     }
@@ -160,14 +194,14 @@ mod tests {
         for _ in 0..50 {
             let text = "\u{feff}a\r\n\u{feff}b\rc\r\r\nd\n".as_bytes();
             let found = split(Lines::new(None, 100, 0), text, &mut rng);
-            assert_eq!(found, ["a", "\u{feff}b\rc\r", "d", ""]);
+            assert_eq!(found, ["a", "\u{feff}b\rc\r", "d"]);
         }
     }
 
     #[test]
     fn an_endless_line_takes_little_more_memory_than_the_limit() {
         let mut lines = Lines::new(None, 1 << 20, 0);
-        while lines.drain(|_| panic!("there is no line")).is_ok() {
+        while lines.drain(|_, _| panic!("there is no line")).is_ok() {
             lines.fill(&mut io::repeat(b'x')).unwrap();
             assert!(lines.buffer.len() <= (1 << 20) + 2 * READ_LEN);
         }

@@ -1,28 +1,39 @@
 //! Files and standard input, as a source of records.
 
+mod cells;
+mod csv;
+mod dump;
 mod fields;
+mod intake;
 mod lines;
+mod values;
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+pub use csv::Csv;
+pub use dump::Dump;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use fields::Fields;
+pub use intake::{Format, Intake, Rejects, Taken};
 pub use lines::Lines;
+pub use values::{Clock, Values};
 
 use crate::args::without_secret;
-use crate::console;
 use crate::load::{Outlet, Outlook, Source};
 
 /// A record for each line of each input, in order.
-pub struct Files {
-    inputs: Vec<Input>,
-    /// The index of the input that is being read.
-    current: usize,
+pub struct Files<F> {
+    inputs: Inputs,
     lines: Lines,
-    fields: Fields,
+    /// `None` leaves every byte as it is.
+    decoding: Option<DecodeReaderBytesBuilder>,
+    intake: Intake<F>,
 }
+
+pub struct Inputs(Vec<Input>);
 
 struct Input {
     /// `None` for standard input.
@@ -31,9 +42,9 @@ struct Input {
     len: u64,
 }
 
-impl Files {
+impl Inputs {
     /// Fails unless every file can be opened. `paths` is not empty, and `-` is standard input.
-    pub fn check(paths: Vec<PathBuf>, lines: Lines, fields: Fields) -> Result<Self> {
+    pub fn check(paths: Vec<PathBuf>) -> Result<Self> {
         let check = |path: PathBuf| {
             if path.as_os_str() == "-" {
                 return Ok(Input { path: None, len: 0 });
@@ -42,58 +53,67 @@ impl Files {
             let len = checked_len(&path).with_context(problem)?;
             Ok(Input { path: Some(path), len })
         };
-        let inputs = paths.into_iter().map(check).collect::<Result<_>>()?;
-        Ok(Self { inputs, current: 0, lines, fields })
+        paths.into_iter().map(check).collect::<Result<_>>().map(Self)
+    }
+}
+
+impl<F: Format> Files<F> {
+    pub fn new(
+        inputs: Inputs,
+        lines: Lines,
+        decoding: Option<DecodeReaderBytesBuilder>,
+        intake: Intake<F>,
+    ) -> Self {
+        Self { inputs, lines, decoding, intake }
     }
 
-    fn send_current(&mut self, outlet: &mut Outlet<'_>) -> Result<()> {
-        let input = &self.inputs[self.current];
+    fn send_file(&mut self, index: usize, outlet: &mut Outlet<'_>) -> Result<()> {
+        let input = &self.inputs.0[index];
+        self.lines.restart();
+        self.intake.start_file(input.name());
         let mut reader = outlet.wait_for_input(self.position(), || input.open())?;
+        if let Some(decoding) = &self.decoding {
+            reader = Box::new(decoding.build(reader));
+        }
         loop {
             let position = self.position();
             if outlet.wait_for_input(position, || self.lines.fill(&mut reader))? == 0 {
                 break;
             }
-            self.lines.drain(|line| self.fields.send(line, outlet))?;
+            self.lines.drain(|line, number| self.intake.take(line, number, outlet))?;
         }
         outlet.confirm_end_of_input(self.position());
-        if self.lines.has_only_cr_endings() {
-            let advice = r"has CR but no LF, so it is one record; -D '\r' would split it";
-            console::warning(format_args!("{} {advice}", self.position()));
-        }
-        self.lines.finish(|line| self.fields.send(line, outlet))
+        self.lines.finish(|line, number| self.intake.take(line, number, outlet))?;
+        self.intake.end_file(self.lines.number())
     }
 }
 
-impl Source for Files {
+impl<F: Format> Source for Files<F> {
     fn outlook(&self) -> Outlook {
-        let reads_stdin = self.inputs.iter().any(|input| input.path.is_none());
+        let reads_stdin = self.inputs.0.iter().any(|input| input.path.is_none());
         Outlook {
             records: None,
-            bytes: self.inputs.iter().map(|input| input.len).sum(),
+            bytes: self.inputs.0.iter().map(|input| input.len).sum(),
             is_typed: reads_stdin && io::stdin().is_terminal(),
         }
     }
 
     fn feed(&mut self, outlet: &mut Outlet<'_>) -> Result<()> {
-        for index in 0..self.inputs.len() {
-            self.current = index;
-            self.lines.restart();
-            self.send_current(outlet)?;
-        }
-        Ok(())
+        let result = (0..self.inputs.0.len()).try_for_each(|index| self.send_file(index, outlet));
+        self.intake.summarize();
+        result
     }
 
     fn position(&self) -> String {
-        let line = self.lines.number();
-        match &self.inputs[self.current].path {
-            Some(path) => format!("line {line} of {}", path.display()),
-            None => format!("line {line} of standard input"),
-        }
+        self.intake.position(self.lines.number())
     }
 }
 
 impl Input {
+    fn name(&self) -> String {
+        self.path.as_ref().map_or("standard input".into(), |path| path.display().to_string())
+    }
+
     fn open(&self) -> io::Result<Box<dyn Read>> {
         Ok(match &self.path {
             Some(path) => Box::new(File::open(path)?),

@@ -2,19 +2,21 @@
 
 use std::ffi::OsString;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use super::Load;
 use super::outlet::{OwnedHeader, Template};
-use crate::args::{ClusterArgs, TopicArgs};
+use crate::args::{ClusterArgs, TopicArgs, Usage};
 
 #[derive(clap::Args)]
+#[command(mut_arg("name", |topic| topic.required(false)))]
+#[command(mut_arg("partition", |partition| partition.requires("name")))]
 pub struct LoadArgs {
     #[command(flatten)]
-    topic: TopicArgs,
+    topic: Option<TopicArgs>,
 
-    /// One key for all records. A key that -K finds takes its place
+    /// One key for all records. A key that the input has takes its place
     #[arg(short, long, allow_hyphen_values = true)]
     key: Option<OsString>,
 
@@ -29,6 +31,7 @@ pub struct LoadArgs {
 
     /// Create the topic with this many partitions, unless it exists
     #[arg(long, value_name = "PARTITIONS", value_parser = clap::value_parser!(i32).range(1..))]
+    #[arg(requires = "name")]
     create_topic: Option<i32>,
 
     #[command(flatten)]
@@ -36,14 +39,16 @@ pub struct LoadArgs {
 }
 
 impl LoadArgs {
-    pub fn resolve(self) -> Result<Load> {
+    pub fn resolve(self, needs_topic: bool) -> Result<Load> {
         let mut cluster = self.cluster.resolve()?;
+        let needs_topic = needs_topic || cluster.is_embedded;
+        ensure!(self.topic.is_some() || !needs_topic, Usage("no topic: give -t TOPIC"));
         if let Some(codec) = self.compression {
             cluster.config = cluster.config.set("compression.type", &codec).context("-z")?;
         }
         let template = Template {
-            partition: self.topic.partition(),
-            topic: self.topic.name,
+            partition: self.topic.as_ref().and_then(TopicArgs::partition),
+            topic: self.topic.map(|topic| topic.name),
             key: self.key.map(OsString::into_encoded_bytes),
             headers: self.headers,
         };

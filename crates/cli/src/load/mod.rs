@@ -16,7 +16,7 @@ use embedded::Embedded;
 use franker::Config;
 use franker::reader::{self, Creation};
 use outlet::Template;
-pub use outlet::{Outlet, OwnedHeader};
+pub use outlet::{Draft, Outlet, OwnedHeader};
 use run::Run;
 
 use crate::args::Cluster;
@@ -55,6 +55,10 @@ impl Load {
         &self.cluster.config
     }
 
+    pub fn topic(&self) -> Option<&str> {
+        self.template.topic.as_deref()
+    }
+
     /// An error means that nothing was sent, or that an embedded broker could not be shown.
     #[tokio::main(flavor = "current_thread")]
     pub async fn run(self, source: impl Source) -> Result<ExitCode> {
@@ -65,15 +69,17 @@ impl Load {
             config = config.bootstrap_servers(embedded.address());
         }
 
-        if let Some(partitions) = self.partitions_to_create {
-            create_topic(&config, &template.topic, partitions).await?;
+        if let (Some(topic), Some(partitions)) = (&template.topic, self.partitions_to_create) {
+            create_topic(&config, topic, partitions).await?;
         }
         let run = Run::connect(config).await?;
-        check_partition(&template, run.partition_count(&template.topic).await?)?;
+        if let Some(topic) = &template.topic {
+            check_partition(topic, template.partition, run.partition_count(topic).await?)?;
+        }
         let report = run.send(source, template.clone()).await?;
 
-        if let Some(embedded) = embedded {
-            embedded.show(&template.topic, &report).await?;
+        if let (Some(embedded), Some(topic)) = (embedded, &template.topic) {
+            embedded.show(topic, &report).await?;
         }
         Ok(report.status())
     }
@@ -95,8 +101,7 @@ async fn create_topic(config: &Config, topic: &str, wanted: i32) -> Result<()> {
 }
 
 /// The producer would wait for the partition to appear, and only once there is a record.
-fn check_partition(template: &Template, count: i32) -> Result<()> {
-    let Template { topic, partition, .. } = template;
+fn check_partition(topic: &str, partition: Option<i32>, count: i32) -> Result<()> {
     if let Some(partition) = partition.filter(|&partition| partition >= count) {
         bail!("topic '{topic}' has no partition {partition}: it has {count}, numbered from 0");
     }

@@ -1,6 +1,6 @@
 //! Where a source puts its records.
 
-use franker::{Header, ProducerRecord};
+use franker::{Header, ProducerRecord, SerializedRecord};
 
 use super::feeder::Link;
 use super::gate::Gate;
@@ -10,7 +10,8 @@ pub type OwnedHeader = (String, Option<Vec<u8>>);
 /// What the flags say about every record.
 #[derive(Clone)]
 pub struct Template {
-    pub topic: String,
+    /// `None` if each record names its own.
+    pub topic: Option<String>,
     pub partition: Option<i32>,
     pub key: Option<Vec<u8>>,
     pub headers: Vec<OwnedHeader>,
@@ -22,6 +23,16 @@ impl Template {
         let len = |field: &Option<Vec<u8>>| field.as_ref().map_or(0, Vec::len);
         len(&self.key) + self.headers.iter().map(|it| it.0.len() + len(&it.1)).sum::<usize>()
     }
+}
+
+/// A record as a source has it. `-t` and `-p` override its place.
+#[derive(Clone, Copy, Default)]
+pub struct Draft<'a> {
+    pub topic: Option<&'a str>,
+    pub partition: Option<i32>,
+    pub timestamp: Option<i64>,
+    pub key: Option<&'a [u8]>,
+    pub value: Option<&'a [u8]>,
 }
 
 pub struct Outlet<'a> {
@@ -47,27 +58,41 @@ impl<'a> Outlet<'a> {
         self.template.key.as_deref()
     }
 
-    /// Buffers a record, with the headers of `-H` after its own. Waits while the buffer is full.
+    pub fn has_topic(&self) -> bool {
+        self.template.topic.is_some()
+    }
+
+    /// Buffers a record, with the headers of `-H`. Waits while the buffer is full.
     #[inline]
-    pub fn send(
+    pub fn send(&mut self, key: Option<&[u8]>, value: Option<&[u8]>) -> franker::Result<()> {
+        self.gate.enqueue(self.record(Draft { key, value, ..Draft::default() }, &self.headers))
+    }
+
+    /// The same for a record with more to it. Its own headers come first.
+    #[inline]
+    pub fn send_with<'h>(
         &mut self,
-        key: Option<&[u8]>,
-        value: Option<&[u8]>,
-        own_headers: &[Header<'_>],
+        draft: Draft<'_>,
+        own_headers: impl IntoIterator<Item = Header<'h>>,
     ) -> franker::Result<()> {
+        let mut all: Vec<Header<'_>> = std::mem::take(&mut self.spare);
+        own_headers.into_iter().for_each(|header| all.push(header));
+        all.extend_from_slice(&self.headers);
+        let result = self.gate.enqueue(self.record(draft, &all));
+        // Collecting in place keeps the memory, and sheds the lifetime.
+        self.spare = all.into_iter().map_while(|_| None).collect();
+        result
+    }
+
+    #[inline(always)]
+    fn record<'r>(&'r self, draft: Draft<'r>, headers: &'r [Header<'r>]) -> SerializedRecord<'r> {
         let Template { topic, partition, .. } = self.template;
-        let record = ProducerRecord::new(topic).partition(*partition).key(key).value(value);
-        match (own_headers, &self.headers[..]) {
-            (only, []) | ([], only) => self.gate.enqueue(record.headers(only)),
-            (own, fixed) => {
-                let mut all: Vec<Header<'_>> = std::mem::take(&mut self.spare);
-                all.extend(own.iter().chain(fixed));
-                let result = self.gate.enqueue(record.headers(&all));
-                // Collecting in place keeps the memory, and sheds the lifetime.
-                self.spare = all.into_iter().map_while(|_| None).collect();
-                result
-            }
-        }
+        ProducerRecord::new(topic.as_deref().or(draft.topic).unwrap_or_default())
+            .partition(partition.or(draft.partition))
+            .timestamp(draft.timestamp)
+            .key(draft.key)
+            .value(draft.value)
+            .headers(headers)
     }
 
     /// Runs `wait`, which may never return. If the load stops meanwhile, it stopped at `position`.

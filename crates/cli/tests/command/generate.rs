@@ -68,3 +68,39 @@ fn samples_cannot_drive_the_terminal() {
     let ended = run(&mut franker("produce -b embedded -t t"), "\x1b[2J\n").expect(0, &[]);
     assert!(ended.text().contains(r"value   \x1b[2J"), "{}", ended.text());
 }
+
+#[test]
+fn one_clock_drives_headers_field_and_timestamp() {
+    let broker = broker(1);
+    let headers = "--time-header a:epoch-s --time-header b:HH:mm --time-header c:int64";
+    let line = format!(
+        "gen -n 2 --from 2024-08-05 --to 2024-08-06 {headers} --time-field t:epoch-us --timestamp event"
+    );
+    run(&mut against(&broker, &line), "").expect(0, &[]);
+    let (record, noon) = (&broker.records(TOPIC).unwrap()[1], 1_722_859_200_000_i64);
+    let headers: Vec<_> = record.headers.iter().map(|it| it.1.clone().unwrap()).collect();
+    assert_eq!(headers, [&b"1722859200"[..], b"12:00", &noon.to_be_bytes()]);
+    assert!(record.value_str().unwrap().starts_with(r#"{"id":2,"t":1722859200000000,"#));
+    assert_eq!(record.timestamp, noon);
+}
+
+#[test]
+fn stdout_shows_the_values_that_are_sent_and_the_timestamp_stays_at_the_present() {
+    let (broker, line) =
+        (broker(1), "gen -n 500 --seed 1 --from 2020-01-01 --duplicates 5% --rate 100000");
+    let before = Timestamp::now().as_millisecond() - 1000;
+    run(&mut against(&broker, line), "").expect(0, &[]);
+    let printed = run(&mut franker(&format!("{line} --stdout")), "").expect(0, &[]);
+    assert!(printed.text().lines().eq(values(&broker)));
+    assert!(broker.records(TOPIC).unwrap()[0].timestamp >= before);
+}
+
+#[test]
+fn a_value_with_no_field_for_the_id_has_it_in_a_header() {
+    let (broker, directory) = (broker(1), tempfile::tempdir().unwrap());
+    file(&directory, "s.avsc", r#"{"type":"string","arg.properties":{"options":["hi"]}}"#);
+    let mut command = against(&broker, "gen -n 1 --schema s.avsc --value-format string");
+    run(command.current_dir(&directory), "").expect(0, &[]);
+    let record = &broker.records(TOPIC).unwrap()[0];
+    assert_eq!((record.value_str(), record.header("franker.id")), (Some("hi"), Some(&b"1"[..])));
+}

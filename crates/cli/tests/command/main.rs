@@ -3,6 +3,7 @@
 mod broker;
 mod consume;
 mod failures;
+mod files;
 mod generate;
 mod process;
 mod produce;

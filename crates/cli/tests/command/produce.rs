@@ -35,7 +35,7 @@ fn a_file_as_windows_saves_it_gives_the_same_records() {
 #[test]
 fn binary_data_is_kept_and_an_explicit_delimiter_keeps_every_byte() {
     let all: Vec<u8> = (0..=255).filter(|&byte| byte != b'\n').collect();
-    assert_eq!(records_of("", &all), [format!("- {}", all.escape_ascii())]);
+    assert_eq!(records_of("", [&all[..], b"\n"].concat()), [format!("- {}", all.escape_ascii())]);
     assert_eq!(records_of(r"-D \n", b"\xef\xbb\xbfa\r\n\r\n"), [r"- \xef\xbb\xbfa\r", r"- \r"]);
     assert_eq!(records_of(r"-D \n", b"\xff\xfe"), [r"- \xff\xfe"]);
 }
@@ -48,8 +48,10 @@ fn utf_16_is_refused_and_not_garbled() {
 }
 
 #[test]
-fn lines_that_end_in_a_bare_cr_are_one_record_with_a_warning() {
-    run(&mut against(&broker(1), "produce"), "a\rb\r").expect(0, &[r"-D '\r'", "1 acknowledged"]);
+fn lines_that_end_in_a_bare_cr_are_refused_until_a_delimiter_is_given() {
+    for input in ["a\rb\r".to_owned(), "a\r".repeat(1 << 20)] {
+        run(&mut against(&broker(1), "produce"), input).expect(1, &[r"-D '\r'", "0 acknowledged"]);
+    }
     assert_eq!(records_of(r"-D \r", "a\rb\r"), ["- a", "- b"]);
 }
 
