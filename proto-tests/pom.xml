@@ -23,6 +23,18 @@
       <artifactId>connect-json</artifactId>
       <version>${kafka.version}</version>
     </dependency>
+    <!-- Decodes what franker writes. It uses Kafka's Jackson, so that it changes no broker. -->
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.12.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- The harness learns from the log that a broker is ready. -->
     <dependency>
       <groupId>org.slf4j</groupId>

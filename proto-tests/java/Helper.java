@@ -44,6 +44,9 @@ public final class Helper {
       case "listed_offset" -> Members.listedOffset(call);
       case "stable_partitions" -> Stability.partitions(call);
       case "transaction_versions" -> Stability.transactionVersions(call);
+      case "avro" -> Formats.avro(call);
+      case "connect_json" -> Formats.connectJson(call);
+      case "format_times" -> Formats.times(call);
       case "schema" -> Protocol.schema(call);
       case "errors" -> Protocol.errors(call);
       default -> throw new IllegalArgumentException("no such operation: " + op);

@@ -3,6 +3,11 @@
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::Topic;
+
+const TIMEOUT: Duration = Duration::from_secs(300);
 
 /// It belongs to the other workspace, so Cargo does not build it for these tests unasked.
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -14,5 +19,13 @@ static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
 pub fn command(line: &str, bootstrap_servers: &str, topic: &str) -> Command {
     let mut command = Command::new(&*BINARY);
     command.args(line.split(' ')).args(["-b", bootstrap_servers, "-t", topic]);
+    command
+}
+
+/// The same, for a test that waits for its end.
+pub fn franker(topic: &Topic, line: &str) -> assert_cmd::Command {
+    let command = command(line, &topic.kafka.bootstrap_servers, &topic.name);
+    let mut command = assert_cmd::Command::from(command);
+    command.timeout(TIMEOUT);
     command
 }

@@ -45,7 +45,7 @@ pub fn classes() -> PathBuf {
 }
 
 /// The directory that `command` fills from `inputs`. It appears whole or not at all.
-fn cached(name: &str, inputs: &[PathBuf], command: impl FnOnce(&Path) -> Command) -> PathBuf {
+pub fn cached(name: &str, inputs: &[PathBuf], command: impl FnOnce(&Path) -> Command) -> PathBuf {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     // A poisoned lock is held all the same, and each test then fails with the real cause.
     let _held = ONE_AT_A_TIME.lock();

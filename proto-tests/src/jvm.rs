@@ -40,10 +40,15 @@ pub struct Jvm {
 impl Jvm {
     /// Runs a main class and its arguments in `dir`, and appends its output to a log there.
     pub fn spawn(version: &str, dir: &Path, main: &[&str]) -> Self {
+        Self::spawn_with(&jars::class_path(version), &[], dir, main)
+    }
+
+    /// The same for a program that is not Kafka.
+    pub fn spawn_with(class_path: &str, flags: &[&str], dir: &Path, main: &[&str]) -> Self {
         let (output, output_writer) = io::pipe().unwrap();
         let mut java = Command::new("java");
-        java.args(FLAGS).arg(format!("-Djava.io.tmpdir={}", dir.display()));
-        java.args(["-cp", &jars::class_path(version), "Launcher"]).args(main).current_dir(dir);
+        java.args(FLAGS).args(flags).arg(format!("-Djava.io.tmpdir={}", dir.display()));
+        java.args(["-cp", class_path, "Launcher"]).args(main).current_dir(dir);
         java.stdin(Stdio::piped()).stdout(output_writer.try_clone().unwrap()).stderr(output_writer);
         // A paused JVM cannot see its input close, but the kernel wakes an orphaned process group.
         java.process_group(0);

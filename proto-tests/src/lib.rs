@@ -6,6 +6,7 @@ mod census;
 mod cluster;
 mod command;
 pub mod connect;
+pub mod formats;
 mod helper;
 mod jars;
 pub mod java;
@@ -24,7 +25,7 @@ mod workload;
 
 pub use census::Census;
 pub use cluster::{Cluster, ClusterBuilder};
-pub use command::command;
+pub use command::{command, franker};
 pub use journal::{Journal, check_committed};
 pub use jvm::run_dir;
 pub use kafka::{Kafka, kafka};

@@ -1,18 +1,7 @@
 //! The `franker` command, beside Apache's clients and kcat.
 
-use std::time::Duration;
-
-use assert_cmd::Command;
-use proto_tests::{Blob, Content, Header, Record, Topic, command, kafka, kcat};
+use proto_tests::{Blob, Content, Header, Record, Topic, franker, kafka, kcat};
 use serde_json::{Value, json};
-
-const TIMEOUT: Duration = Duration::from_secs(300);
-
-fn franker(topic: &Topic, line: &str) -> Command {
-    let mut command = Command::from(command(line, &topic.kafka.bootstrap_servers, &topic.name));
-    command.timeout(TIMEOUT);
-    command
-}
 
 fn consume(topic: &Topic, flags: &str) -> Vec<u8> {
     franker(topic, &format!("consume -e {flags}")).unwrap().stdout
