@@ -1,17 +1,12 @@
 //! Runs each contestant in turn against a broker that only acknowledges, and prints a table.
 
-mod ack_broker;
-mod contestants;
-mod workload;
-
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-
-use crate::ack_broker::AckBroker;
-use crate::contestants::{Contestant, Timing, WARM_UP_RECORDS};
-use crate::workload::{Heat, Shape};
+use race::ack_broker::AckBroker;
+use race::contestants::{Contestant, Timing, WARM_UP_RECORDS};
+use race::workload::{Heat, Shape};
 
 /// Races franker against other Kafka producers.
 #[derive(Parser)]
@@ -115,11 +110,7 @@ fn run(contestant: Contestant, heat: &Heat, broker: &AckBroker) -> Result<Score>
 }
 
 fn median(scores: &[Score]) -> Score {
-    let of = |field: fn(&Score) -> f64| {
-        let mut values: Vec<_> = scores.iter().map(field).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
+    let of = |field: fn(&Score) -> f64| race::median(scores.iter().map(field));
     Score {
         records_per_second: of(|score| score.records_per_second),
         cpu_nanos_per_record: of(|score| score.cpu_nanos_per_record),

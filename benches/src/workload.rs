@@ -1,6 +1,9 @@
 //! What every contestant sends, and with which settings.
 
 use clap::ValueEnum;
+use franker_testdata::Format;
+use franker_testdata::events::{Clock, Fields, Generator, Plan};
+use franker_testdata::time::Zone;
 use serde::{Deserialize, Serialize};
 
 pub const TOPIC: &str = "race";
@@ -24,6 +27,8 @@ pub enum Shape {
     Zstd,
     /// 10 KB.
     Large,
+    /// What `franker gen` sends: about 225 bytes, a key and a header.
+    Event,
 }
 
 impl Shape {
@@ -33,18 +38,19 @@ impl Shape {
             Self::Keyed | Self::KeyedLz4 => 200,
             Self::Zstd => 1000,
             Self::Large => 10_000,
+            Self::Event => 225,
         }
     }
 
     pub fn is_keyed(self) -> bool {
-        matches!(self, Self::Keyed | Self::KeyedLz4)
+        matches!(self, Self::Keyed | Self::KeyedLz4 | Self::Event)
     }
 
     pub fn codec(self) -> &'static str {
         match self {
             Self::KeyedLz4 => "lz4",
             Self::Zstd => "zstd",
-            Self::Small | Self::Keyed | Self::Large => "none",
+            Self::Small | Self::Keyed | Self::Large | Self::Event => "none",
         }
     }
 
@@ -52,7 +58,7 @@ impl Shape {
     pub fn records(self) -> u64 {
         match self {
             Self::Small => 20_000_000,
-            Self::Keyed => 10_000_000,
+            Self::Keyed | Self::Event => 10_000_000,
             Self::KeyedLz4 => 4_000_000,
             Self::Zstd => 500_000,
             Self::Large => 400_000,
@@ -77,13 +83,28 @@ pub struct Sample {
 
 /// Varied JSON events of the shape's length, the same on every run.
 pub fn samples(shape: Shape) -> Vec<Sample> {
+    let count = POOL_BYTES / shape.value_len();
+    if shape == Shape::Event {
+        return built_in_events(count as u64).expect("the plan is valid");
+    }
     let mut rng = fastrand::Rng::with_seed(1);
     let sample = |_| {
         let user = format!("user-{}", rng.u32(..1_000_000));
         let value = event(&user, shape.value_len(), &mut rng).into_bytes();
         Sample { key: shape.is_keyed().then_some(user), value }
     };
-    (0..POOL_BYTES / shape.value_len()).map(sample).collect()
+    (0..count).map(sample).collect()
+}
+
+fn built_in_events(count: u64) -> franker_testdata::Result<Vec<Sample>> {
+    let clock = Clock::Between("2024-08-01".parse()?, "2024-09-01".parse()?);
+    let mut generator = Generator::built_in(Format::Json, Fields::default(), Zone::UTC)?;
+    let sample = |event| {
+        let made = generator.generate(&event)?;
+        let key = made.key.map(|key| String::from_utf8_lossy(key).into());
+        Ok(Sample { key, value: made.value.into() })
+    };
+    Plan { count, clock, ..Plan::DEFAULT }.events()?.map(sample).collect()
 }
 
 fn event(user: &str, len: usize, rng: &mut fastrand::Rng) -> String {
