@@ -110,7 +110,11 @@ async fn send(
     manner: Manner,
 ) -> Result<Delivery> {
     let value = [tag; VALUE_LEN];
-    let record = ProducerRecord::new("t").partition(partition).key(None).value(Some(&value[..]));
+    let record = ProducerRecord::new("t")
+        .partition(partition)
+        .timestamp(0)
+        .key(None)
+        .value(Some(&value[..]));
     let mut append = Append::new(&record, TransactionId::NONE, manner);
     match accumulator.try_append(&mut append) {
         Ok(delivery) => Ok(delivery),
