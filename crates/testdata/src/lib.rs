@@ -36,7 +36,7 @@
 // With neither kind of schema, the code that would use one is left with nothing to do.
 #![cfg_attr(
     not(all(feature = "avro", feature = "protobuf")),
-    allow(unused, irrefutable_let_patterns)
+    allow(unused, irrefutable_let_patterns, clippy::ptr_arg)
 )]
 
 #[macro_use]

@@ -43,7 +43,7 @@ pub struct Generated<'a> {
 
 #[derive(Debug)]
 enum Source {
-    Shop(Shop),
+    Shop(Box<Shop>),
     #[cfg(feature = "avro")]
     Avro(avro::Generator),
     #[cfg(feature = "protobuf")]
@@ -87,7 +87,7 @@ impl Generator {
         };
         let shop = Shop::new(name, given.cloned().unwrap_or(default))?;
         let encoder = Encoder::new(format, schema)?.zone(zone);
-        Ok(Self::with(Source::Shop(shop), IdPlace::Field("id".into()), encoder, fields))
+        Ok(Self::with(Source::Shop(shop.into()), IdPlace::Field("id".into()), encoder, fields))
     }
 
     /// Makes values of `schema`.
