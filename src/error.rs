@@ -243,6 +243,9 @@ impl Failures {
 impl fmt::Display for Failures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { not_written, unknown, data_losses, first_cause } = self;
+        if self.records() + data_losses == 0 {
+            return write!(f, "{first_cause}");
+        }
         if let records @ 1.. = self.records() {
             let noun = if records == 1 { "record" } else { "records" };
             write!(f, "{records} {noun} failed ({not_written} not written, {unknown} unknown); ")?;

@@ -84,7 +84,7 @@ codes! {
     87 INVALID_RECORD "the broker refused the record"
     88 UNSTABLE_OFFSET_COMMIT "a transaction with offsets for the partition is still open"
     89 THROTTLING_QUOTA_EXCEEDED "a quota is used up"
-    90 PRODUCER_FENCED "a newer producer has taken over the transactional id"
+    90 PRODUCER_FENCED "this producer is fenced"
     100 UNKNOWN_TOPIC_ID "the broker does not know the topic's id"
     103 INCONSISTENT_TOPIC_ID "the broker has another id for the topic"
     113 STALE_MEMBER_EPOCH "the consumer's member epoch is out of date"
