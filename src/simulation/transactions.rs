@@ -136,14 +136,15 @@ impl World {
             story.error.as_ref().map(Error::kind)
         ));
         match &story.error {
-            // A delayed request of its own can fence it, and Kafka 2.4 cannot close a gap.
+            // A late InitProducerId of its own aborts what is open, and Kafka 2.4 cannot bump.
             Some(error) if error.is_fatal() => {
                 let has_reason =
                     self.scenario.weather > Weather::Calm || self.scenario.is_kafka_2_4;
                 assert!(has_reason, "the producer stopped for no good reason: {error}");
                 assert!(
                     self.scenario.weather > Weather::Rough
-                        || matches!(error.kind(), ErrorKind::Fenced | ErrorKind::Protocol),
+                        || matches!(error.kind(), ErrorKind::Fenced | ErrorKind::Protocol)
+                        || error.code() == Some(crate::ErrorCode::INVALID_TXN_STATE),
                     "{error}"
                 );
                 self.is_stopped = true;
