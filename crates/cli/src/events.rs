@@ -47,7 +47,9 @@ impl Events {
                 }
                 text.clear();
             }
-            pause.map(thread::sleep);
+            if let Some(pause) = pause {
+                thread::sleep(pause);
+            }
             let Some(event) = self.events.next() else { return output::print(&text).map(drop) };
             text.extend_from_slice(self.generator.generate(&event)?.value);
             text.push(b'\n');
