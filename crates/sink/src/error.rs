@@ -20,6 +20,9 @@ pub enum Error {
     /// A setting or a record is outside the model, and could change the answer.
     #[error("cannot predict: {0}")]
     Unmodelled(String),
+    /// A record has a schema id that [`Sink::add_schema`](crate::Sink::add_schema) was not given.
+    #[error("cannot predict: the schema with the id {0} is not known")]
+    UnknownSchema(u32),
 }
 
 /// The class of a Java exception, as Java names it.

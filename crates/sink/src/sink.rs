@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::convert::{Converter, Remarks};
+use crate::convert::{Converter, Remarks, Schemas};
 use crate::data::Data;
 use crate::error::{Class, Halt, Java, simple_name, unmodelled};
 use crate::explain::Trace;
@@ -34,6 +34,7 @@ pub struct Sink {
     pub(crate) policy: Policy,
     pub(crate) triggers: Triggers,
     pub(crate) layout: Layout,
+    schemas: Schemas,
     remarks: Remarks,
 }
 
@@ -100,6 +101,7 @@ impl Sink {
             partitioner: Partitioner::new(settings, &layout.delimiter)?,
             policy: Policy::new(settings)?,
             layout,
+            schemas: Schemas::default(),
             remarks,
         };
         if sink.policy.tombstones == Tombstones::Write && !sink.layout.stores_keys() {
@@ -113,6 +115,16 @@ impl Sink {
         sink.remarks.traps.extend(traps::find(&sink, settings));
         connector.finish_connector()?;
         Ok(sink)
+    }
+
+    /// Tells it the schema that the registry has under `id`.
+    pub fn add_schema(&mut self, id: u32, schema: &franker_testdata::Schema) -> Result<(), Error> {
+        self.schemas.add(id, schema)
+    }
+
+    /// Avro or Protobuf, if values must start with a schema's id.
+    pub fn registry_format(&self) -> Option<franker_testdata::Format> {
+        self.value_converter.registry_format()
     }
 
     /// What every answer takes for granted.
@@ -172,6 +184,12 @@ impl Sink {
                 record.topic
             )));
         }
+        let has_header = |name| record.headers.iter().any(|(own, _)| *own == name);
+        if self.value_converter.registry_format().is_some() && has_header("__value_schema_id")
+            || self.key_converter.registry_format().is_some() && has_header("__key_schema_id")
+        {
+            return Err(unmodelled("a schema's id in a header"));
+        }
         let delivered = match self
             .convert(record, jvm, trace)
             .and_then(|record| self.transform(record, jvm, trace))
@@ -189,9 +207,12 @@ impl Sink {
     fn convert(&self, record: &Record, jvm: Jvm, trace: &mut Trace) -> Result<SinkRecord, Early> {
         let mut read =
             |stage, converter: &Converter, label: fmt::Arguments, bytes| -> Result<Data, Early> {
-                let data = at(converter.read(bytes, jvm), stage, converter.class, |failure| {
-                    self.policy.handle(failure)
-                })?;
+                let data = at(
+                    converter.read(bytes, &self.schemas, jvm),
+                    stage,
+                    converter.class,
+                    |failure| self.policy.handle(failure),
+                )?;
                 trace.step(label, || format!("{} gives {data}", simple_name(converter.class)));
                 Ok(data)
             };

@@ -19,11 +19,17 @@ errors.deadletterqueue.topic.name=dlq
 aws.secret.access.key=hunter2
 ";
 
-/// Runs with the files `c`, which is [`CONNECTOR`] and `more`, and `w`.
+/// Runs with a worker's file, two schemas, and the file `c`: [`CONNECTOR`] and `more`.
 fn explain(more: &str, line: &str) -> Ended {
     let directory = tempfile::tempdir().unwrap();
     file(&directory, "c", [CONNECTOR, more].concat());
     file(&directory, "w", "value.converter=org.apache.kafka.connect.storage.StringConverter");
+    file(
+        &directory,
+        "e.avsc",
+        r#"{"type":"record","name":"E","fields":[{"name":"at","type":"long"}]}"#,
+    );
+    file(&directory, "e.proto", "syntax = 'proto3'; message E { int64 at = 1; }");
     let ended =
         run(franker(&format!("sink explain --connector c {line}")).current_dir(&directory), "");
     assert!(![ended.text(), &ended.stderr].concat().contains("hunter2"), "{}", ended.text());
@@ -105,5 +111,19 @@ fn inserted_literals_stay_secret_and_control_characters_stay_text() {
         let ended = explain(insert, &format!("-H \x1b\u{9b}=1 {flag}")).expect(0, &[]);
         assert!(ended.text().contains("sets value.token to STRING (not shown)"));
         assert!(!ended.text().contains(['\x1b', '\u{9b}']));
+    }
+}
+
+#[test]
+fn avro_and_protobuf_values_are_given_as_json_with_a_schema() {
+    let by_field = "timestamp.extractor=RecordField\ntimestamp.field=at\n";
+    for (class, schema) in
+        [("avro.AvroConverter", "e.avsc"), ("protobuf.ProtobufConverter", "e.proto")]
+    {
+        let converter = format!("value.converter=io.confluent.connect.{class}\n");
+        let line = format!("--schema {schema} --value {{\"at\":946688400000}}");
+        assert_eq!(answer(&[&converter, by_field].concat(), &line)["time_ms"], 946_688_400_000_i64);
+        assert_eq!(answer(&converter, "-H createdate=946688400000")["outcome"], "stored");
+        explain(&converter, "--value {}").expect(2, &["needs --schema"]);
     }
 }

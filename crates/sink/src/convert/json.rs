@@ -36,6 +36,11 @@ impl JsonConverter {
         Ok(converter)
     }
 
+    /// Reads bare payloads of a schema. `None` if it is not one.
+    pub fn with_schema(text: &str) -> Option<Self> {
+        Self::new(&mut Settings::from_iter([("schema.content", text)])).ok()
+    }
+
     pub fn read(&self, bytes: &[u8]) -> Java<Data> {
         let node = Node::parse(bytes)?;
         let (schema, payload) = match (&node, node.get("schema"), node.get("payload")) {

@@ -1,26 +1,35 @@
 //! Converters: from a key's, a value's or a header's bytes to Connect's data.
 
+mod avro;
 pub mod header;
 mod jackson;
 mod json;
+mod protobuf;
+mod registry;
+
+use franker_testdata::Format;
 
 use crate::data::{Data, Schema, Type, Value};
 use crate::error::{Class, Error, Java, simple_name};
 use crate::settings::Settings;
 use crate::worker::Jvm;
 use json::JsonConverter;
+pub use registry::Schemas;
 
 const STRING: &str = "org.apache.kafka.connect.storage.StringConverter";
 const BYTES: &str = "org.apache.kafka.connect.converters.ByteArrayConverter";
 const LONG: &str = "org.apache.kafka.connect.converters.LongConverter";
 const JSON: &str = "org.apache.kafka.connect.json.JsonConverter";
 const SIMPLE_HEADER: &str = "org.apache.kafka.connect.storage.SimpleHeaderConverter";
-const CLASSES: [&str; 5] = [STRING, BYTES, LONG, JSON, SIMPLE_HEADER];
+const AVRO: &str = "io.confluent.connect.avro.AvroConverter";
+const PROTOBUF: &str = "io.confluent.connect.protobuf.ProtobufConverter";
+const CLASSES: [&str; 7] = [STRING, BYTES, LONG, JSON, SIMPLE_HEADER, AVRO, PROTOBUF];
 
 /// Settings that the chosen converter does not read, or that only concern writing or access.
 const HARMLESS: &str = "
     plugin.version converter.type schemas.enable schemas.cache.size decimal.format
-    schema.registry. basic.auth. bearer.auth. auto.register.schemas";
+    schema.registry. basic.auth. bearer.auth. auto.register.schemas connect.meta.data
+    schemas.cache.config";
 
 #[derive(Debug)]
 pub enum Kind {
@@ -29,6 +38,8 @@ pub enum Kind {
     Long,
     Json(JsonConverter),
     SimpleHeader,
+    Avro,
+    Protobuf,
 }
 
 #[derive(Debug)]
@@ -92,13 +103,23 @@ impl Converter {
             LONG => Kind::Long,
             JSON => Kind::Json(JsonConverter::new(&mut settings)?),
             SIMPLE_HEADER if key.starts_with("header") => Kind::SimpleHeader,
+            AVRO if !key.starts_with("header") => Kind::Avro,
+            PROTOBUF if !key.starts_with("header") => Kind::Protobuf,
             _ => return Err(file.unmodelled(key, "names another converter")),
         };
         settings.finish(HARMLESS)?;
         Ok(Self { class, kind })
     }
 
-    pub fn read(&self, bytes: Option<&[u8]>, jvm: Jvm) -> Java<Data> {
+    pub fn registry_format(&self) -> Option<Format> {
+        match self.kind {
+            Kind::Avro => Some(Format::Avro),
+            Kind::Protobuf => Some(Format::Protobuf),
+            _ => None,
+        }
+    }
+
+    pub fn read(&self, bytes: Option<&[u8]>, schemas: &Schemas, jvm: Jvm) -> Java<Data> {
         let optional = |kind, value: Option<Value>| {
             Data::new(Schema::of(kind).optional(true), value.unwrap_or_default())
         };
@@ -116,6 +137,12 @@ impl Converter {
             Kind::Long => optional(Type::Int64, bytes.map(long).transpose()?),
             Kind::Json(json) => {
                 bytes.map(|bytes| json.read(bytes)).transpose()?.unwrap_or_default()
+            }
+            Kind::Avro => {
+                bytes.map(|bytes| schemas.read_avro(bytes)).transpose()?.unwrap_or_default()
+            }
+            Kind::Protobuf => {
+                bytes.map(|bytes| schemas.read_protobuf(bytes)).transpose()?.unwrap_or_default()
             }
             Kind::SimpleHeader => {
                 text().map(|text| header::infer(&text, jvm)).transpose()?.unwrap_or_default()

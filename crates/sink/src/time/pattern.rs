@@ -1,24 +1,9 @@
 //! What the patterns of Joda and of `SimpleDateFormat` have in common.
 
+pub use franker_testdata::time::{HALVES, MONTHS, WEEKDAYS};
+
 use super::{HOUR, MINUTE};
 
-pub const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-pub const WEEKDAYS: [&str; 7] =
-    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-pub const HALVES: [&str; 2] = ["AM", "PM"];
 pub const ERAS: [&str; 2] = ["BC", "AD"];
 
 #[derive(Clone, Debug)]

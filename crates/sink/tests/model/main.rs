@@ -2,6 +2,7 @@
 
 mod files;
 mod outcomes;
+mod registry;
 mod robustness;
 mod settings;
 mod vectors;

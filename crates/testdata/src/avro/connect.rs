@@ -14,8 +14,10 @@ pub(super) fn branch_name(node: &Node) -> &str {
 }
 
 impl Schema {
+    /// The schema as JsonConverter spells it.
+    ///
     /// Defaults are left out, because JsonConverter would put them in the place of nulls.
-    pub(crate) fn connect_schema(&self) -> Result<Value> {
+    pub fn connect_schema(&self) -> Result<Value> {
         self.connect(self.root, 0, &mut 0)
             .map_err(|_| error!("Connect has no schema that is recursive or this large"))
     }

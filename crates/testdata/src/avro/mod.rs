@@ -83,7 +83,8 @@ impl Schema {
         &self.text
     }
 
-    pub(crate) fn is_bytes(&self) -> bool {
+    /// Whether the schema is only `bytes`.
+    pub fn is_bytes(&self) -> bool {
         matches!(self.nodes[self.root].kind, Kind::Bytes)
     }
 

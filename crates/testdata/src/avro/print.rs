@@ -24,7 +24,8 @@ impl Schema {
         Printer { schema: self, input: datum, zone: Some(zone), out }.all()
     }
 
-    pub(crate) fn to_connect_payload(&self, datum: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    /// Appends a datum as the payload that goes with [`Self::connect_schema`].
+    pub fn to_connect_payload(&self, datum: &[u8], out: &mut Vec<u8>) -> Result<()> {
         Printer { schema: self, input: datum, zone: None, out }.all()
     }
 }

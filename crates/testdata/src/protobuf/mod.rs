@@ -20,6 +20,7 @@ const MAX_NESTING: i32 = 50;
 pub struct Schema {
     message: MessageDescriptor,
     /// Each after those that it imports. Google's own are left out, since registries have them.
+    #[cfg_attr(not(feature = "registry"), allow(dead_code, reason = "only a registry reads them"))]
     files: Vec<SourceFile>,
 }
 
@@ -86,6 +87,11 @@ impl Schema {
             message: message.ok_or_else(|| error!("no message has the indexes {indexes:?}"))?,
             ..self
         })
+    }
+
+    /// The message type.
+    pub fn descriptor(&self) -> &MessageDescriptor {
+        &self.message
     }
 
     pub(crate) fn indexes(&self) -> Vec<usize> {

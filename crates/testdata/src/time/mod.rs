@@ -15,7 +15,7 @@ pub use encoding::{Encoding, TimeField};
 use jiff::civil::{Date, DateTime};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
-pub use pattern::Pattern;
+pub use pattern::{HALVES, MONTHS, Pattern, WEEKDAYS};
 pub use stamps::{Stamps, TIME_HEADER};
 
 use crate::error::Quoted;

@@ -8,7 +8,8 @@ use crate::{Error, Result};
 
 const MAX_LEN: usize = 200;
 
-pub(super) const MONTHS: [&str; 12] = [
+/// The months in English.
+pub const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
@@ -22,9 +23,11 @@ pub(super) const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-pub(super) const WEEKDAYS: [&str; 7] =
+/// The weekdays in English, from Monday.
+pub const WEEKDAYS: [&str; 7] =
     ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-pub(super) const HALVES: [&str; 2] = ["AM", "PM"];
+/// The halves of the day in English.
+pub const HALVES: [&str; 2] = ["AM", "PM"];
 
 /// A pattern of `java.time.format.DateTimeFormatter`, with the names and weeks of `Locale.US`.
 ///

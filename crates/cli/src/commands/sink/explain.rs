@@ -2,10 +2,13 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use franker_sink::{Record, Sink};
+use franker_testdata::{Encoder, Format, Schema, avro, protobuf};
 
 use super::ConnectorArgs;
 use super::answer::Answer;
@@ -20,6 +23,9 @@ Examples:
 
 /// Stands in for a value that was not given. JsonConverter reads it with or without schemas.
 const SOME_VALUE: &str = r#"{"schema":{"type":"struct","fields":[]},"payload":{}}"#;
+
+/// Any will do, as no registry is asked.
+const SCHEMA_ID: u32 = 1;
 
 /// Show, offline, where the sink puts a record; with no record, check its settings for traps
 #[derive(clap::Args)]
@@ -36,6 +42,14 @@ pub struct Explain {
     /// The record's value [default: one without fields]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     value: Option<OsString>,
+
+    /// An Avro schema or a .proto file. --value is then JSON, which is encoded with it
+    #[arg(long, value_name = "FILE", requires = "value")]
+    schema: Option<PathBuf>,
+
+    /// The message of the .proto file [default: its first]
+    #[arg(long, value_name = "NAME", requires = "schema")]
+    message: Option<String>,
 
     /// Give the record a null value
     #[arg(long, conflicts_with = "value")]
@@ -64,10 +78,11 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let sink = self.connector.load()?;
+        let mut sink = self.connector.load()?;
+        let value = self.value(&mut sink)?;
         let mut answer = Answer::about_settings(&sink);
         if self.has_record() {
-            self.follow_record(&sink, &mut answer)?;
+            self.follow_record(&sink, value.as_deref(), &mut answer)?;
         }
         let text = if self.json { answer.to_json() } else { answer.to_text() };
         io::stdout().write_all(&text)?;
@@ -84,7 +99,12 @@ impl Explain {
             || !self.headers.is_empty()
     }
 
-    fn follow_record(&self, sink: &Sink, answer: &mut Answer) -> anyhow::Result<()> {
+    fn follow_record(
+        &self,
+        sink: &Sink,
+        value: Option<&[u8]>,
+        answer: &mut Answer,
+    ) -> anyhow::Result<()> {
         let topic = self.topic.as_ref().or(sink.topics().first());
         let topic = topic
             .ok_or(Usage("the connector has topics.regex, so name the record's topic with -t"))?;
@@ -95,25 +115,54 @@ impl Explain {
             offset: 0,
             timestamp: self.timestamp.unwrap_or(now),
             key: self.key.as_ref().map(|key| key.as_encoded_bytes()),
-            value: self.value(sink, answer)?,
+            value,
             headers: self
                 .headers
                 .iter()
                 .map(|(name, value)| (name.as_str(), value.as_deref()))
                 .collect(),
         };
+        if self.value.is_none() && !self.tombstone {
+            answer.assume("the value is one without fields, as there is no --value");
+        }
         answer.add(sink.explain(&record, now)?);
         Ok(())
     }
 
-    fn value(&self, _: &Sink, answer: &mut Answer) -> anyhow::Result<Option<&[u8]>> {
-        Ok(match &self.value {
-            Some(value) => Some(value.as_encoded_bytes()),
-            None if self.tombstone => None,
-            None => {
-                answer.assume("the value is one without fields, as there is no --value");
-                Some(SOME_VALUE.as_bytes())
+    /// The value's bytes. Tells `sink` their schema, if they have one.
+    fn value(&self, sink: &mut Sink) -> anyhow::Result<Option<Vec<u8>>> {
+        let (schema, json) = match (&self.schema, &self.value, empty_schema(sink)?) {
+            _ if self.tombstone => return Ok(None),
+            (Some(path), Some(json), _) => {
+                (Schema::load(path, self.message.as_deref())?, json.to_string_lossy())
             }
-        })
+            (_, Some(_), Some(_)) => {
+                return Err(Usage(
+                    "value.converter reads Avro or Protobuf, so --value needs --schema",
+                )
+                .into());
+            }
+            (_, Some(text), None) => return Ok(Some(text.as_encoded_bytes().to_vec())),
+            (_, None, Some(empty)) => (empty, "{}".into()),
+            (_, None, None) => return Ok(Some(SOME_VALUE.into())),
+        };
+        sink.add_schema(SCHEMA_ID, &schema)?;
+        let (encoder, mut bytes) =
+            (Encoder::new(schema.format(), Some(schema))?.framed(SCHEMA_ID)?, Vec::new());
+        encoder.encode(&json, &mut bytes).context("--value does not fit --schema")?;
+        Ok(Some(bytes))
     }
+}
+
+/// A schema without fields, if the value converter needs one.
+fn empty_schema(sink: &Sink) -> franker_testdata::Result<Option<Schema>> {
+    Ok(match sink.registry_format() {
+        Some(Format::Avro) => {
+            Some(avro::Schema::parse(r#"{"type":"record","name":"Empty","fields":[]}"#)?.into())
+        }
+        Some(_) => {
+            Some(protobuf::Schema::parse("syntax = 'proto3'; message Empty {}", None)?.into())
+        }
+        None => None,
+    })
 }
