@@ -31,6 +31,7 @@
 //! records into objects. Whatever is outside the model gives an [`Error`], never a guess.
 
 pub mod data;
+pub mod store;
 
 mod convert;
 mod error;

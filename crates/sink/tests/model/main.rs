@@ -5,6 +5,7 @@ mod outcomes;
 mod registry;
 mod robustness;
 mod settings;
+mod store;
 mod vectors;
 
 use franker_sink::{Error, Outcome, Record, Settings, Sink, Worker};

@@ -1,6 +1,8 @@
 //! What the real sink did.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::PathBuf;
 
 use franker_sink::{Outcome, Record, Sink, Worker};
 use serde_json::{Value, json};
@@ -64,10 +66,26 @@ fn buckets_are_those_of_the_real_sink() {
 
 #[test]
 fn whole_runs_give_the_real_objects_dead_letters_and_stops() {
-    assert_eq!(lines(include_str!("../vectors/runs.jsonl")).map(check_run).count(), 14);
+    assert_eq!(runs().map(|(_, run)| check_run(run)).count(), 14);
 }
 
-fn records(run: &Value) -> impl Iterator<Item = Record<'_>> {
+/// Each recorded run's folder, and its `connector`, `records` and `observed`.
+pub fn runs() -> impl Iterator<Item = (PathBuf, Value)> {
+    let folders = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/vectors/runs"));
+    folders.unwrap().map(|entry| {
+        let folder = entry.unwrap().path();
+        let read = |name| fs::read_to_string(folder.join(name)).unwrap();
+        let parse = |name| read(name).parse::<Value>().unwrap();
+        let run = json!({
+            "connector": parse("connector.json"),
+            "records": lines(&read("records.jsonl")).collect::<Value>(),
+            "observed": parse("observed.json"),
+        });
+        (folder, run)
+    })
+}
+
+pub fn records(run: &Value) -> impl Iterator<Item = Record<'_>> {
     let mut offsets = HashMap::new();
     run["records"].as_array().unwrap().iter().map(move |record| {
         let partition = record["partition"].as_i64().unwrap() as i32;
