@@ -173,6 +173,10 @@ impl Layout {
         self.keys.is_some()
     }
 
+    pub(crate) fn stores_headers(&self) -> bool {
+        self.headers.is_some()
+    }
+
     pub(crate) fn with_schema_level(&self, directory: String, value: &Data) -> String {
         let name =
             value.schema.as_ref().and_then(|schema| schema.name.as_deref()).unwrap_or("null");

@@ -30,6 +30,7 @@
 //! [`Sink::predict`] follows one record, and [`Sink::explain`] says how. [`Rotation`] groups stored
 //! records into objects. Whatever is outside the model gives an [`Error`], never a guess.
 
+pub mod closing;
 pub mod data;
 pub mod store;
 
@@ -38,6 +39,7 @@ mod error;
 mod explain;
 mod extractor;
 mod layout;
+mod origin;
 mod outcome;
 mod partitioner;
 mod policy;
@@ -45,6 +47,7 @@ mod record;
 mod rotation;
 mod settings;
 mod sink;
+mod template;
 mod time;
 mod transform;
 mod traps;
@@ -58,5 +61,6 @@ pub use record::{Record, SinkRecord};
 pub use rotation::{Object, Rotation};
 pub use settings::Settings;
 pub use sink::Sink;
+pub use template::{Template, TestRecord};
 pub use time::{Zone, rfc3339};
 pub use worker::Worker;

@@ -12,7 +12,7 @@ use crate::{Error, Layout, Place, Settings, SinkRecord};
 pub(crate) struct Triggers {
     pub flush_size: usize,
     pub interval: Option<i64>,
-    on_directory_change: bool,
+    pub on_directory_change: bool,
     pub schedule: Option<i64>,
     max_open: Option<usize>,
 }

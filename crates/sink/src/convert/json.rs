@@ -41,6 +41,10 @@ impl JsonConverter {
         Self::new(&mut Settings::from_iter([("schema.content", text)])).ok()
     }
 
+    pub fn reads_envelopes(&self) -> bool {
+        self.has_schemas && self.schema.is_none()
+    }
+
     pub fn read(&self, bytes: &[u8]) -> Java<Data> {
         let node = Node::parse(bytes)?;
         let (schema, payload) = match (&node, node.get("schema"), node.get("payload")) {

@@ -14,6 +14,7 @@ mod zone;
 pub(crate) use instant::parse_instant;
 pub(crate) use iso::parse_iso;
 pub(crate) use joda::JodaPattern;
+pub(crate) use pattern::offset_text;
 pub(crate) use simple::SimpleDateFormat;
 pub use zone::Zone;
 

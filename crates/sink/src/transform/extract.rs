@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Apply, Side, lacks_fields, new_struct, require_map, require_struct, with_defaults};
 use crate::data::{Data, Field, Schema, Type, Value};
 use crate::error::{Class, Error, Java};
+use crate::origin::{Carrier, Origin};
 use crate::worker::Jvm;
 use crate::{Settings, SinkRecord};
 
@@ -68,6 +69,12 @@ impl ExtractField {
 }
 
 impl Apply for ExtractField {
+    fn trace_back(&self, origin: &mut Origin) {
+        if let (Side::Value, Carrier::Field(path)) = (self.side, &mut origin.carrier) {
+            *path = [&self.path.steps[..], path].concat();
+        }
+    }
+
     fn apply(&self, record: &mut SinkRecord, _: Jvm) -> Java<()> {
         let data = self.side.of(record);
         let unknown = || {

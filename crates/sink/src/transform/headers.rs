@@ -4,6 +4,7 @@ use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults}
 use crate::convert::header;
 use crate::data::{Data, Type};
 use crate::error::{Class, Error, Java};
+use crate::origin::{Carrier, Origin};
 use crate::worker::Jvm;
 use crate::{Settings, SinkRecord};
 
@@ -62,6 +63,14 @@ impl HeaderFrom {
 }
 
 impl Apply for HeaderFrom {
+    fn trace_back(&self, origin: &mut Origin) {
+        if let (Side::Value, Carrier::Header(name)) = (self.side, &origin.carrier)
+            && let Some(at) = self.headers.iter().rposition(|header| header == name)
+        {
+            origin.carrier = Carrier::Field(vec![self.fields[at].clone()]);
+        }
+    }
+
     fn apply(&self, record: &mut SinkRecord, _: Jvm) -> Java<()> {
         let data = self.side.of(record);
         let taken = if data.schema.is_some() {

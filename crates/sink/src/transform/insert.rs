@@ -3,6 +3,7 @@
 use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
 use crate::data::{Data, Field, Logical, Schema, Type, Value};
 use crate::error::{Error, Java};
+use crate::origin::{Carrier, Origin};
 use crate::worker::Jvm;
 use crate::{Settings, SinkRecord};
 
@@ -53,6 +54,15 @@ impl InsertField {
 }
 
 impl Apply for InsertField {
+    fn trace_back(&self, origin: &mut Origin) {
+        let is_it = |(source, field): &(Source, Field)| {
+            *source == Source::Timestamp && origin.is_field(&field.name)
+        };
+        if self.side == Side::Value && self.fields.iter().any(is_it) {
+            origin.carrier = Carrier::Timestamp;
+        }
+    }
+
     fn apply(&self, record: &mut SinkRecord, _: Jvm) -> Java<()> {
         let time = if self.side.of(record).schema.is_some() { Value::Date } else { Value::Int64 };
         let value = |source| match source {

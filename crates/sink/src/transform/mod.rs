@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use crate::data::{Data, Field, Schema, Struct, Value};
 use crate::error::{Class, Error, Halt, Java};
+use crate::origin::Origin;
 use crate::worker::Jvm;
 use crate::{Settings, SinkRecord};
 pub use router::JavaRegex;
@@ -27,6 +28,9 @@ pub trait Apply: Send + Sync {
     fn shows_values(&self) -> bool {
         true
     }
+
+    /// Moves `origin` to where its content is before this transform.
+    fn trace_back(&self, _origin: &mut Origin) {}
 
     /// Likely mistakes in its settings.
     fn traps(&self) -> Vec<&'static str> {
@@ -80,7 +84,7 @@ impl Transform {
 }
 
 /// What a transform works on: `$Key` or `$Value`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Side {
     Key,
     Value,

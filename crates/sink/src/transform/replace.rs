@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
 use crate::data::{Data, Field, Type, Value};
 use crate::error::{Error, Java, unmodelled};
+use crate::origin::{Carrier, Origin};
 use crate::worker::Jvm;
 use crate::{Settings, SinkRecord};
 
@@ -79,6 +80,15 @@ fn collision(name: &str) -> Error {
 }
 
 impl Apply for ReplaceField {
+    fn trace_back(&self, origin: &mut Origin) {
+        if let (Side::Value, Carrier::Field(path)) = (self.side, &mut origin.carrier)
+            && let Some(name) = path.first_mut()
+            && let Ok(old) = self.old_name(name).cloned()
+        {
+            *name = old;
+        }
+    }
+
     fn apply(&self, record: &mut SinkRecord, _: Jvm) -> Java<()> {
         let data = self.side.of(record);
         match data.schema {

@@ -3,6 +3,7 @@
 use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
 use crate::data::{Data, Field, Logical, Schema, Type, Value};
 use crate::error::{Class, Error, Java, unmodelled};
+use crate::origin::{Conversion, Origin};
 use crate::time::{DAY, SimpleDateFormat};
 use crate::worker::Jvm;
 use crate::{Settings, SinkRecord, Zone};
@@ -137,6 +138,13 @@ fn rescale(number: i64, from: i128, to: i128) -> i64 {
 }
 
 impl Apply for TimestampConverter {
+    fn trace_back(&self, origin: &mut Origin) {
+        if self.side == Side::Value && self.field.as_ref().is_some_and(|name| origin.is_field(name))
+        {
+            origin.conversion = Some(Conversion { format: self.format.clone(), unit: self.unit });
+        }
+    }
+
     fn apply(&self, record: &mut SinkRecord, jvm: Jvm) -> Java<()> {
         let data = self.side.of(record);
         match (data.schema.as_deref(), &self.field) {

@@ -1,5 +1,6 @@
 //! The model, through its public API. `proto-tests` compares it with Kafka's own classes.
 
+mod closing;
 mod files;
 mod outcomes;
 mod registry;
