@@ -2,6 +2,7 @@
 
 use crate::data::{Data, Schema, Type, Value};
 use crate::error::{Class, Error, Java, unmodelled};
+use crate::manifest::Objects;
 use crate::{Settings, SinkRecord};
 
 const PACKAGE: &str = "io.confluent.connect.s3.format.";
@@ -17,10 +18,12 @@ const PARQUET_CODECS: [(&str, &str); 8] = [
 ];
 
 /// How an object holds its records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Format {
     Json,
+    #[serde(rename = "bytes")]
     ByteArray,
     Avro,
     Parquet,
@@ -55,6 +58,18 @@ impl Format {
             _ => Ok(()),
         }
     }
+}
+
+/// The sink reads Java's escapes in it, and JSON has the usual ones of these.
+fn separator(settings: &mut Settings) -> Result<String, Error> {
+    const KEY: &str = "format.bytearray.separator";
+    let text = settings.text_or(KEY, r"\n")?;
+    let escape = |char: char| match char {
+        '"' | ..' ' => format!(r"\u{:04x}", u32::from(char)),
+        _ => char.to_string(),
+    };
+    serde_json::from_str(&format!("\"{}\"", text.chars().map(escape).collect::<String>()))
+        .map_err(|_| settings.unmodelled(KEY, r"has an escape other than \n, \r, \t, \\ or \uXXXX"))
 }
 
 fn has_avro_names(schema: &Schema) -> bool {
@@ -94,6 +109,8 @@ pub struct Layout {
     offset_width: u8,
     affix: Affix,
     pub(crate) tombstone_directory: String,
+    /// What follows each value in the format of bytes.
+    pub(crate) separator: String,
     values: Part,
     keys: Option<Part>,
     headers: Option<Part>,
@@ -133,6 +150,7 @@ impl Layout {
                 .choice("s3.schema.partition.affix.type", &affixes)?
                 .unwrap_or(Affix::None),
             tombstone_directory: settings.text_or("tombstone.encoded.partition", "tombstone")?,
+            separator: separator(settings)?,
             values: part("", format),
             keys,
             headers,
@@ -142,6 +160,20 @@ impl Layout {
     /// The format of the values.
     pub fn format(&self) -> Format {
         self.values.format
+    }
+
+    pub(crate) fn describe(&self) -> Objects {
+        let after_root = if self.root.is_empty() { "" } else { &self.delimiter };
+        Objects {
+            root: [&self.root, after_root].concat(),
+            directory_delimiter: self.delimiter.clone(),
+            file_delimiter: self.file_delimiter.clone(),
+            format: self.values.format,
+            extension: self.values.extension.clone(),
+            separator: self.separator.clone(),
+            tombstone_directory: self.tombstone_directory.clone(),
+            keys: self.keys.as_ref().map(|keys| (keys.format, keys.extension.clone())),
+        }
     }
 
     /// What the keys of all of a topic's objects start with.

@@ -32,6 +32,7 @@
 
 pub mod closing;
 pub mod data;
+pub mod manifest;
 pub mod store;
 
 mod convert;

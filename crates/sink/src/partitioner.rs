@@ -23,6 +23,9 @@ pub struct TimePartitioner {
     pub duration: i64,
     pub zone: Zone,
     pub pattern: JodaPattern,
+    /// What `pattern` was made from.
+    pub path_format: String,
+    pub locale: String,
 }
 
 impl Partitioner {
@@ -59,12 +62,15 @@ impl Partitioner {
             .required("timezone")?
             .parse()
             .map_err(|problem| settings.invalid("timezone", problem))?;
-        let pattern = JodaPattern::new(format, &settings.required("locale")?, &zone, settings)?;
+        let locale = settings.required("locale")?;
+        let pattern = JodaPattern::new(format, &locale, &zone, settings)?;
         Ok(Self::Time(Box::new(TimePartitioner {
             extractor: Extractor::new(settings)?,
             duration,
             zone,
             pattern,
+            path_format: format.to_owned(),
+            locale,
         })))
     }
 
