@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use jiter::{Jiter, Peek};
 use serde::de::{self, Deserializer, MapAccess};
 use serde_json::value::RawValue;
 
@@ -31,17 +32,20 @@ pub fn find<'a, const N: usize>(
     paths: [Option<&str>; N],
 ) -> Result<[Option<&'a str>; N]> {
     let (mut found, mut parents) = ([None; N], [None; N]);
-    members(text, |name, value| {
+    let mut take = |name: &str, value: &'a str| {
         for (at, path) in paths.iter().enumerate() {
-            match path.and_then(|path| path.strip_prefix(&*name)) {
-                Some("") => found[at] = Some(value),
-                Some(rest) if rest.starts_with('.') && value.starts_with('{') => {
-                    parents[at] = Some((value, &rest[1..]));
+            match path.filter(|path| starts_with_member(path, name.as_bytes())) {
+                Some(path) if path.len() == name.len() => found[at] = Some(value),
+                Some(path) if value.starts_with('{') => {
+                    parents[at] = Some((value, &path[name.len() + 1..]));
                 }
                 _ => {}
             }
         }
-    })?;
+    };
+    if skim(text, paths, &mut take).is_none() {
+        members(text, |name, value| take(&name, value))?;
+    }
     for (found, parent) in found.iter_mut().zip(parents) {
         if let (None, Some((object, rest))) = (*found, parent) {
             [*found] = find(object, [Some(rest)])?;
@@ -50,12 +54,49 @@ pub fn find<'a, const N: usize>(
     Ok(found)
 }
 
+/// The length rules out most names, and the rest are too short to be worth a call to `memcmp`.
+#[inline(always)]
+fn starts_with_member(path: &str, name: &[u8]) -> bool {
+    (path.len() == name.len() || path.as_bytes().get(name.len()) == Some(&b'.'))
+        && path.bytes().zip(name).all(|(ours, &theirs)| ours == theirs)
+}
+
+/// Hands over the members that the paths start with, faster than [`members`]. That has the last
+/// word where this gives up: on bad text, an escaped name, half a surrogate pair or deep nesting.
+#[inline(always)]
+fn skim<'a, const N: usize>(
+    text: &'a str,
+    paths: [Option<&str>; N],
+    mut take: impl FnMut(&str, &'a str),
+) -> Option<()> {
+    let has_escapes = memchr::memchr(b'\\', text.as_bytes()).is_some();
+    let mut parser = Jiter::new(text.as_bytes());
+    let mut next = parser.next_object_bytes().ok()?;
+    while let Some(name) = next {
+        if has_escapes && name.contains(&b'\\') {
+            return None;
+        }
+        let wanted = paths.iter().flatten().find(|path| starts_with_member(path, name));
+        let wanted = wanted.map(|path| &path[..name.len()]);
+        let (kind, start) = (parser.peek().ok()?, parser.current_index());
+        match kind {
+            Peek::String => _ = parser.known_bytes().ok()?,
+            _ => parser.known_skip(kind).ok()?,
+        }
+        if let Some(name) = wanted {
+            take(name, text.get(start..parser.current_index())?);
+        }
+        next = parser.next_key_bytes().ok()?;
+    }
+    parser.finish().ok()
+}
+
 /// A string's content, or the JSON text of any other value. `value` must be valid JSON.
 #[inline]
 pub fn unquote(value: &str) -> Result<Cow<'_, str>> {
     match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         None => Ok(value.into()),
-        Some(content) if !content.contains('\\') => Ok(content.into()),
+        Some(content) if memchr::memchr(b'\\', content.as_bytes()).is_none() => Ok(content.into()),
         Some(_) => serde_json::from_str(value).map(Cow::Owned).map_err(explain),
     }
 }
@@ -109,5 +150,43 @@ impl<'a, F: FnMut(Cow<'a, str>, &'a str)> de::Visitor<'a> for Members<F> {
             self.0(name, value.get());
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skimming_takes_nothing_that_the_full_parser_refuses_or_reads_otherwise() {
+        const VALID: &str =
+            r#" {"a" : [1,-0.5e+3,{"b":null}],"u0061":"é\"\\\u0061","":true,"c":10 }"#;
+        let (mut rng, mut taken) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..20_000 {
+            let mut text: Vec<_> = VALID.chars().collect();
+            for _ in 0..rng.u8(1..3) {
+                let at = rng.usize(..text.len());
+                let new =
+                    rng.choice("{}[]\",:\\ \t\u{c}\0-+.019eEuNIé".chars().collect::<Vec<_>>());
+                text.splice(at..at + rng.usize(..2), new.filter(|_| rng.u8(..4) > 0));
+            }
+            let (text, mut skimmed, mut read) = (String::from_iter(text), vec![], vec![]);
+            let paths = [Some("a"), Some("c")];
+            if skim(&text, paths, |name, value| skimmed.push((name.to_owned(), value))).is_some() {
+                members(&text, |name, value| read.push((name.into_owned(), value))).expect(&text);
+                read.retain(|(name, _)| paths.contains(&Some(name)));
+                assert_eq!(skimmed, read, "{text}");
+                taken += 1;
+            }
+        }
+        assert!(taken > 1000);
+    }
+
+    #[test]
+    fn a_member_is_found_behind_half_a_surrogate_pair_or_deep_nesting() {
+        for odd in [r#""\ud83d""#.to_owned(), "[".repeat(1000) + &"]".repeat(1000)] {
+            let text = format!(r#"{{"a":1,"odd":{odd},"b":{{"c":2}}}}"#);
+            assert_eq!(find(&text, [Some("a"), Some("b.c")]).unwrap(), [Some("1"), Some("2")]);
+        }
     }
 }

@@ -36,7 +36,7 @@ struct FileState {
 
 struct Header {
     names: Vec<String>,
-    /// What comes before each cell in the JSON.
+    /// What comes before each cell in the JSON, with the quotes on both sides.
     labels: Vec<Vec<u8>>,
     /// The key's column, and the time's.
     wanted: [Option<usize>; 2],
@@ -116,10 +116,9 @@ impl Format for Csv {
         );
         header.check(&row)?;
         header.write_json(&row, &mut self.json);
-        let found = header
-            .wanted
-            .map(|column| column.map_or(Found::Missing, |at| Found::Cell(row.cell(at))));
-        self.values.send(&self.json, true, found, outlet).map(|()| Taken::Whole)
+        let found =
+            |at: usize| header.wanted[at].map_or(Found::Missing, |it| Found::Cell(row.cell(it)));
+        self.values.send(&self.json, true, [found(0), found(1)], outlet).map(|()| Taken::Whole)
     }
 }
 
@@ -143,9 +142,9 @@ impl Header {
         };
         let wanted = [wanted[0].map(find).transpose()?, wanted[1].map(find).transpose()?];
         let label = |(at, name): (usize, &String)| {
-            let mut label = vec![if at == 0 { b'{' } else { b',' }];
+            let mut label = Vec::from(if at == 0 { "{" } else { "\"," });
             json::write_string(name, &mut label);
-            [&label, &b":"[..]].concat()
+            [&label, &b":\""[..]].concat()
         };
         Ok(Self { labels: names.iter().enumerate().map(label).collect(), names, wanted })
     }
@@ -153,7 +152,7 @@ impl Header {
     #[inline]
     fn check(&self, row: &Row<'_>) -> Result<()> {
         let (cells, columns) = (row.cells().len(), self.names.len());
-        if cells < columns || row.cells().skip(columns).any(|cell| !cell.trim_ascii().is_empty()) {
+        if cells < columns || (columns..cells).any(|at| !row.cell(at).trim_ascii().is_empty()) {
             let [cells, columns] =
                 [(cells, "cell"), (columns, "column")].map(|it| counted(it.0 as u64, it.1));
             bail!("the row has {cells}, but the header names {columns}; {TITLE_ADVICE}");
@@ -170,14 +169,14 @@ impl Header {
         for (label, cell) in self.labels.iter().zip(row.cells()) {
             out.extend_from_slice(label);
             if row.is_plain {
-                out.push(b'"');
                 out.extend_from_slice(cell.as_bytes());
-                out.push(b'"');
             } else {
+                out.pop();
                 json::write_string(cell, out);
+                out.pop();
             }
         }
-        out.push(b'}');
+        out.extend_from_slice(b"\"}");
     }
 }
 

@@ -126,13 +126,13 @@ impl Format for Values {
             json::unquote(raw[0].unwrap_or_default())?,
             json::unquote(raw[1].unwrap_or_default())?,
         ];
-        let found = [0, 1].map(|at| match raw[at] {
+        let found = |at: usize| match raw[at] {
             None => Found::Missing,
             Some("null") => Found::Null,
             Some(raw) if raw.starts_with('"') => Found::Text(&texts[at]),
             Some(raw) => Found::Number(raw),
-        });
-        self.send(line.as_bytes(), false, found, outlet).map(|()| Taken::Whole)
+        };
+        self.send(line.as_bytes(), false, [found(0), found(1)], outlet).map(|()| Taken::Whole)
     }
 }
 

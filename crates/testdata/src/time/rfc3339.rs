@@ -8,6 +8,15 @@ use crate::Result;
 use crate::error::Quoted;
 
 const FRACTION_START: usize = 20;
+/// `00` to `99`.
+const PAIRS: [[u8; 2]; 100] = {
+    let (mut pairs, mut number) = ([[0; 2]; 100], 0);
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
 
 /// Appends the time in UTC, with all the fraction digits of `unit`.
 #[inline]
@@ -28,10 +37,12 @@ pub fn write(time: Time, unit: Unit, out: &mut Vec<u8>) -> Result<()> {
 /// Writes the last digits of `number`, with zeros in front.
 #[inline(always)]
 pub(super) fn fill(digits: &mut [u8], mut number: u32) {
-    for digit in digits.iter_mut().rev() {
-        *digit = b'0' + (number % 10) as u8;
-        number /= 10;
+    let (odd, pairs) = digits.as_rchunks_mut();
+    for pair in pairs.iter_mut().rev() {
+        *pair = PAIRS[(number % 100) as usize];
+        number /= 100;
     }
+    odd.fill(b'0' + (number % 10) as u8);
 }
 
 /// Also takes a space for the `T`, and a text that stops early. One with no offset is in `zone`.
