@@ -87,7 +87,13 @@ impl Source for Events {
             let id = has_id_header.then(|| Header::new(ID_HEADER, digits.format(event.id)));
             let (key, timestamp) =
                 (outlet.fixed_key().or(made.key), self.time.timestamp(event.time)?);
-            let draft = Draft { key, value: Some(made.value), timestamp, ..Draft::default() };
+            let draft = Draft {
+                key,
+                value: Some(made.value),
+                timestamp,
+                time: Some(event.time),
+                ..Draft::default()
+            };
             outlet.send_with(draft, self.time.stamps.at(event.time)?.chain(id))?;
         }
         Ok(())

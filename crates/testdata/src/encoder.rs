@@ -115,6 +115,11 @@ impl Encoder {
         Ok(Self { prefix: framing::prefix(schema_id, &indexes), ..self })
     }
 
+    /// The id that [`Self::framed`] gave it.
+    pub fn schema_id(&self) -> Option<u32> {
+        framing::split(&self.prefix).ok().map(|(id, _)| id)
+    }
+
     /// The schema, if values are in its own binary format, which alone a registry describes.
     pub fn binary_schema(&self) -> Result<&Schema> {
         let schema = self.schema().filter(|schema| schema.format() == self.format);

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use franker_testdata::Format;
-use franker_testdata::events::{Clock, Fields, Generator, Late, Plan, Shard, Share, Skew};
+use franker_testdata::events::{Clock, Fields, Generator, IdPlace, Late, Plan, Shard, Share, Skew};
 use franker_testdata::time::{Encoding, TimeField};
 
 use crate::args::{TimeArgs, Usage, ValueArgs};
 use crate::events::Events;
-use crate::load::LoadArgs;
+use crate::load::{FilingArgs, LoadArgs};
 
 /// Events a second, for a clock that has a start but no end.
 const USUAL_RATE: NonZeroU64 = NonZeroU64::new(1000).unwrap();
@@ -33,7 +33,7 @@ pub struct Gen {
     count: Option<u64>,
 
     /// Print each value as a line, and use no broker
-    #[arg(long, conflicts_with = "registry")]
+    #[arg(long, conflicts_with_all = ["registry", "connector"])]
     stdout: bool,
 
     /// Send so many events a second, in all shards together. Without -n there is no end
@@ -93,6 +93,9 @@ pub struct Gen {
 
     #[command(flatten)]
     value: ValueArgs,
+
+    #[command(flatten)]
+    filing: FilingArgs,
 }
 
 impl Gen {
@@ -104,8 +107,13 @@ impl Gen {
             Events::new(plan, generator, self.time.resolve(), self.rate)?.print()?;
             return Ok(ExitCode::SUCCESS);
         }
-        let load = self.load.resolve(true)?;
+        let mut load = self.load.resolve(true)?;
         self.value.register(generator.encoder(), load.topic())?;
+        let id_field = match generator.id_place() {
+            IdPlace::Field(path) => Some(path.clone()),
+            IdPlace::Header => None,
+        };
+        self.filing.apply(&mut load, Some(generator.encoder()), id_field.as_deref())?;
         load.run(Events::new(plan, generator, self.time.resolve(), self.rate)?)
     }
 

@@ -8,6 +8,8 @@ mod sink;
 
 use std::process::ExitCode;
 
+pub use sink::ConnectorArgs;
+
 const EXAMPLES: &str = "\
 Examples:
   franker gen -b embedded -t events -n 1000000

@@ -13,7 +13,7 @@ use crate::args::{Delimiter, TimeArgs, Timestamp, Usage, ValueArgs};
 use crate::input::{
     Clock, Csv, Dump, Fields, Files, Format, Inputs, Intake, Lines, Rejects, Values,
 };
-use crate::load::{Load, LoadArgs};
+use crate::load::{FilingArgs, Load, LoadArgs};
 
 /// In JSON a byte may take six, so a line may be this many requests longer than its record.
 const ESCAPES: usize = 5;
@@ -63,6 +63,9 @@ pub struct Produce {
 
     #[command(flatten)]
     value: ValueArgs,
+
+    #[command(flatten)]
+    filing: FilingArgs,
 }
 
 #[derive(clap::Args)]
@@ -127,14 +130,18 @@ struct Job {
     inputs: Inputs,
     delimiter: Option<Delimiter>,
     input: InputArgs,
+    filing: FilingArgs,
+    /// What makes the values, once there is such a thing.
+    encoder: Option<Encoder>,
 }
 
 impl Produce {
     pub fn run(self) -> Result<ExitCode> {
         self.check()?;
-        let Self { files, delimiter, key_delimiter, null, load, input, time, value } = self;
+        let Self { files, delimiter, key_delimiter, null, load, input, time, value, filing } = self;
         let load = load.resolve(input.format != FileFormat::Jsonl)?;
-        let job = Job { load, inputs: Inputs::check(files)?, delimiter, input };
+        let inputs = Inputs::check(files)?;
+        let mut job = Job { load, inputs, delimiter, input, filing, encoder: None };
         match job.input.format {
             FileFormat::Lines => {
                 let fields = Fields::new(
@@ -208,7 +215,7 @@ impl Produce {
 }
 
 impl Job {
-    fn values(&self, time: &TimeArgs, value: &ValueArgs) -> Result<Values> {
+    fn values(&mut self, time: &TimeArgs, value: &ValueArgs) -> Result<Values> {
         let (format, schema) = value.load()?;
         let mut encoder = Encoder::new(format, schema)?
             .zone(time.zone.clone())
@@ -219,12 +226,14 @@ impl Job {
             .time_from
             .clone()
             .map(|field| Clock::new(field, &encoder, time.zone.clone(), time.resolve()));
+        self.encoder = Some(encoder.clone());
         Ok(Values::new(encoder, self.input.key_from.clone(), clock))
     }
 
     /// `overhead` is how many bytes of a plain line may be left out of its record.
     fn run(self, overhead: usize, format: impl Format) -> Result<ExitCode> {
-        let Self { load, inputs, delimiter, input } = self;
+        let Self { mut load, inputs, delimiter, input, filing, encoder } = self;
+        filing.apply(&mut load, encoder.as_ref(), None)?;
         let limit =
             load.config().get("max.request.size").and_then(|size| size.parse::<usize>().ok());
         let limit = limit.context("max.request.size is not set")?;

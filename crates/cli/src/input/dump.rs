@@ -78,8 +78,9 @@ impl Dump {
             timestamp: record.ts.filter(|&it| self.keeps_timestamps && it != -1),
             key: bytes(&record.key).or(outlet.fixed_key()),
             value: bytes(&record.payload),
+            time: None,
         };
-        Ok(outlet.send_with(draft, headers.collect::<Result<Vec<_>>>()?)?)
+        outlet.send_with(draft, headers.collect::<Result<Vec<_>>>()?)
     }
 }
 

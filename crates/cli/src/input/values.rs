@@ -101,15 +101,16 @@ impl Values {
             encode(&self.encoder, text(json)?, &mut self.encoded)?;
             &self.encoded
         };
-        let Some(clock) = &mut self.clock else { return Ok(outlet.send(key, Some(value))?) };
+        let Some(clock) = &mut self.clock else { return outlet.send(key, Some(value)) };
         let time = clock.read(time)?;
         let draft = Draft {
             key,
             value: Some(value),
             timestamp: clock.time.timestamp(time)?,
+            time: Some(time),
             ..Draft::default()
         };
-        Ok(outlet.send_with(draft, clock.time.stamps.at(time)?)?)
+        outlet.send_with(draft, clock.time.stamps.at(time)?)
     }
 }
 

@@ -52,7 +52,7 @@ impl LoadArgs {
             key: self.key.map(OsString::into_encoded_bytes),
             headers: self.headers,
         };
-        Ok(Load { cluster, template, partitions_to_create: self.create_topic })
+        Ok(Load { cluster, template, partitions_to_create: self.create_topic, filing: None })
     }
 }
 

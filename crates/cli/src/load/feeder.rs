@@ -8,8 +8,11 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Source;
 use super::gate::Gate;
+use super::ledger::Clerk;
 use super::outlet::{Outlet, Template};
 use crate::console;
+
+const CLOSING: &str = "the closing records";
 
 #[derive(Clone)]
 enum Stage {
@@ -33,14 +36,22 @@ pub(super) struct Link {
 }
 
 impl Feeder {
-    pub fn spawn(mut source: impl Source, gate: Gate, template: Template) -> Result<Self> {
+    pub fn spawn(
+        mut source: impl Source,
+        gate: Gate,
+        template: Template,
+        clerk: Option<Clerk>,
+    ) -> Result<Self> {
         let (stage, seen_stage) = watch::channel(Stage::Sending);
         let (questions, seen_questions) = mpsc::unbounded_channel();
         let link = Link { stage, questions };
         let feed = move || {
-            let result = source.feed(&mut Outlet::new(gate, &template, &link));
-            link.stage.send_replace(match result {
-                Ok(()) => Stage::Done,
+            let mut outlet = Outlet::new(gate, &template, &link, clerk);
+            link.stage.send_replace(match source.feed(&mut outlet) {
+                Ok(()) => match outlet.close(CLOSING.to_owned()) {
+                    Ok(()) => Stage::Done,
+                    Err(error) => stop_at(CLOSING.to_owned(), &error),
+                },
                 Err(error) => stop_at(source.position(), &error),
             });
         };

@@ -1,6 +1,6 @@
 //! The two ways in which a load's records reach the cluster: one by one, or in one transaction.
 
-use franker::{Progress, SerializedRecord, TransactionHandle, blocking};
+use franker::{Delivery, Progress, SerializedRecord, TransactionHandle, blocking};
 
 #[derive(Clone)]
 pub(super) enum Gate {
@@ -14,6 +14,13 @@ impl Gate {
         match self {
             Self::Plain(producer) => producer.enqueue(record),
             Self::Transaction(transaction) => transaction.enqueue(record),
+        }
+    }
+
+    pub fn send(&self, record: SerializedRecord<'_>) -> franker::Result<Delivery> {
+        match self {
+            Self::Plain(producer) => producer.send(record),
+            Self::Transaction(transaction) => transaction.send(record),
         }
     }
 

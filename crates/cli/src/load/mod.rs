@@ -3,7 +3,9 @@
 mod args;
 mod embedded;
 mod feeder;
+mod filing;
 mod gate;
+mod ledger;
 mod outlet;
 mod report;
 mod run;
@@ -13,6 +15,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 pub use args::{LoadArgs, parse_header};
 use embedded::Embedded;
+use filing::Filing;
+pub use filing::FilingArgs;
 use franker::Config;
 use franker::reader::{self, Creation};
 use outlet::Template;
@@ -48,6 +52,7 @@ pub struct Load {
     cluster: Cluster,
     template: Template,
     partitions_to_create: Option<i32>,
+    filing: Option<Filing>,
 }
 
 impl Load {
@@ -72,7 +77,7 @@ impl Load {
         if let (Some(topic), Some(partitions)) = (&template.topic, self.partitions_to_create) {
             create_topic(&config, topic, partitions).await?;
         }
-        let run = Run::connect(config).await?;
+        let run = Run::connect(config, self.filing).await?;
         if let Some(topic) = &template.topic {
             check_partition(topic, template.partition, run.partition_count(topic).await?)?;
         }

@@ -1,9 +1,12 @@
 //! Where a source puts its records.
 
+use anyhow::Result;
 use franker::{Header, ProducerRecord, SerializedRecord};
+use franker_testdata::time::{Time, Unit};
 
 use super::feeder::Link;
 use super::gate::Gate;
+use super::ledger::Clerk;
 
 pub type OwnedHeader = (String, Option<Vec<u8>>);
 
@@ -33,6 +36,8 @@ pub struct Draft<'a> {
     pub timestamp: Option<i64>,
     pub key: Option<&'a [u8]>,
     pub value: Option<&'a [u8]>,
+    /// The event's time, by which a sink should file it.
+    pub time: Option<Time>,
 }
 
 pub struct Outlet<'a> {
@@ -42,15 +47,21 @@ pub struct Outlet<'a> {
     /// Always empty. It keeps its memory for joining a record's own headers to `headers`.
     spare: Vec<Header<'static>>,
     link: &'a Link,
+    clerk: Option<Clerk>,
 }
 
 impl<'a> Outlet<'a> {
-    pub(super) fn new(gate: Gate, template: &'a Template, link: &'a Link) -> Self {
+    pub(super) fn new(
+        gate: Gate,
+        template: &'a Template,
+        link: &'a Link,
+        clerk: Option<Clerk>,
+    ) -> Self {
         let headers = template.headers.iter().map(|(name, value)| match value {
             Some(value) => Header::new(name, value),
             None => Header::null(name),
         });
-        Self { gate, template, headers: headers.collect(), spare: Vec::new(), link }
+        Self { gate, template, headers: headers.collect(), spare: Vec::new(), link, clerk }
     }
 
     /// The value of `-k`.
@@ -64,8 +75,8 @@ impl<'a> Outlet<'a> {
 
     /// Buffers a record, with the headers of `-H`. Waits while the buffer is full.
     #[inline]
-    pub fn send(&mut self, key: Option<&[u8]>, value: Option<&[u8]>) -> franker::Result<()> {
-        self.gate.enqueue(self.record(Draft { key, value, ..Draft::default() }, &self.headers))
+    pub fn send(&mut self, key: Option<&[u8]>, value: Option<&[u8]>) -> Result<()> {
+        self.put(Draft { key, value, ..Draft::default() }, &self.headers)
     }
 
     /// The same for a record with more to it. Its own headers come first.
@@ -74,14 +85,29 @@ impl<'a> Outlet<'a> {
         &mut self,
         draft: Draft<'_>,
         own_headers: impl IntoIterator<Item = Header<'h>>,
-    ) -> franker::Result<()> {
+    ) -> Result<()> {
         let mut all: Vec<Header<'_>> = std::mem::take(&mut self.spare);
         own_headers.into_iter().for_each(|header| all.push(header));
         all.extend_from_slice(&self.headers);
-        let result = self.gate.enqueue(self.record(draft, &all));
+        let result = self.put(draft, &all);
         // Collecting in place keeps the memory, and sheds the lifetime.
         self.spare = all.into_iter().map_while(|_| None).collect();
         result
+    }
+
+    #[inline(always)]
+    fn put(&self, draft: Draft<'_>, headers: &[Header<'_>]) -> Result<()> {
+        let Some(clerk) = &self.clerk else {
+            return Ok(self.gate.enqueue(self.record(draft, headers))?);
+        };
+        let time = draft.time.map(|time| time.to_epoch(Unit::Millis)).transpose()?;
+        clerk.send(&self.gate, self.record(draft, headers), time)
+    }
+
+    /// Sends the closing records, if they were asked for. `position` names them.
+    pub(super) fn close(&self, position: String) -> Result<()> {
+        let Some(clerk) = &self.clerk else { return Ok(()) };
+        clerk.close(&self.gate, self.wait_for_input(position, || clerk.topics_to_close())?)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use franker::Progress;
+use franker_sink::manifest;
 
 use super::Outlook;
 use super::gate::Gate;
@@ -22,6 +23,8 @@ pub(super) struct Report {
     /// The first position that was not sent.
     pub unsent: Option<String>,
     pub ending: Option<Ending>,
+    /// Whether a manifest was asked for, and could not be written.
+    pub lacks_manifest: bool,
 }
 
 /// How a load's transaction ended.
@@ -35,11 +38,22 @@ pub(super) enum Ending {
 impl Report {
     pub fn status(&self) -> ExitCode {
         match self {
+            Self { lacks_manifest: true, .. } => ExitCode::FAILURE,
             // A signal that came too late must not make a script load everything again.
             Self { ending: Some(Ending::Committed), .. } => ExitCode::SUCCESS,
             Self { signal: Some(signal), .. } => signal.status().into(),
             Self { failure: None, unsent: None, .. } => ExitCode::SUCCESS,
             _ => ExitCode::FAILURE,
+        }
+    }
+
+    pub fn for_manifest(&self) -> manifest::Ending {
+        match self {
+            Self { ending: Some(Ending::Aborted | Ending::Unknown), .. } => {
+                manifest::Ending::NotCommitted
+            }
+            Self { failure: None, unsent: None, .. } => manifest::Ending::Complete,
+            _ => manifest::Ending::CutShort,
         }
     }
 }

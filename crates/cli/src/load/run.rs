@@ -12,7 +12,9 @@ use tokio::time::timeout;
 
 use super::Source;
 use super::feeder::Feeder;
+use super::filing::Filing;
 use super::gate::Gate;
+use super::ledger::Ledger;
 use super::outlet::Template;
 use super::report::{Ending, Meter, Report};
 use crate::console;
@@ -29,6 +31,7 @@ pub(super) struct Run {
     client: Client,
     has_failed: Arc<SetOnce<()>>,
     is_acknowledged: bool,
+    ledger: Option<Ledger>,
 }
 
 enum Client {
@@ -45,9 +48,10 @@ struct Watch {
 }
 
 impl Run {
-    pub async fn connect(config: Config) -> Result<Self> {
+    pub async fn connect(config: Config, filing: Option<Filing>) -> Result<Self> {
         let has_failed = Arc::new(SetOnce::new());
         let is_acknowledged = config.get("acks").is_none_or(|acks| acks != "0");
+        let ledger = filing.map(|it| Ledger::open(it, has_failed.clone())).transpose()?;
         let flag = has_failed.clone();
         let mut config = config.on_failure(move |record, error| {
             // Records that an abort discards are not its cause.
@@ -64,7 +68,7 @@ impl Run {
         } else {
             Client::Plain(Producer::connect(config).await?)
         };
-        Ok(Self { client, has_failed, is_acknowledged })
+        Ok(Self { client, has_failed, is_acknowledged, ledger })
     }
 
     pub async fn partition_count(&self, topic: &str) -> Result<i32> {
@@ -78,9 +82,10 @@ impl Run {
     pub async fn send(self, source: impl Source, template: Template) -> Result<Report> {
         let (signals, has_failed) = (Signals::catch()?, self.has_failed);
         let meter = Meter::start(source.outlook(), self.is_acknowledged);
+        let clerk = self.ledger.as_ref().map(Ledger::clerk);
         let start = |gate: &Gate| -> Result<_> {
             Ok(Watch {
-                feeder: Feeder::spawn(source, gate.clone(), template)?,
+                feeder: Feeder::spawn(source, gate.clone(), template, clerk)?,
                 has_failed,
                 signals,
                 signal: None,
@@ -118,9 +123,12 @@ impl Run {
         if let Some(error) = failure.as_ref().filter(is_news) {
             console::error(error.failures().map_or(error, |failures| &failures.first_cause));
         }
-        let report =
-            Report { signal: watch.signal, failure, unsent: watch.feeder.unsent().await?, ending };
+        let (signal, unsent) = (watch.signal, watch.feeder.unsent().await?);
+        let mut report = Report { signal, failure, unsent, ending, lacks_manifest: false };
         meter.summarize(gate.progress(), &report);
+        if let Some(ledger) = self.ledger {
+            report.lacks_manifest = !ledger.finish(report.for_manifest())?;
+        }
         Ok(report)
     }
 }

@@ -24,7 +24,7 @@ impl Sink {
 
 /// The flags that describe a connector and its worker.
 #[derive(clap::Args)]
-struct ConnectorArgs {
+pub struct ConnectorArgs {
     /// The connector's settings: REST JSON, properties or Strimzi YAML
     #[arg(long, value_name = "FILE")]
     connector: PathBuf,
@@ -39,7 +39,7 @@ struct ConnectorArgs {
 }
 
 impl ConnectorArgs {
-    fn load(&self) -> Result<franker_sink::Sink, franker_sink::Error> {
+    pub fn load(&self) -> Result<franker_sink::Sink, franker_sink::Error> {
         let connector = Settings::from_connector_file(&self.connector)?;
         let settings = self.worker.as_ref().map(Settings::from_worker_file).transpose()?;
         franker_sink::Sink::new(connector, Worker { settings, zone: self.worker_tz.clone() })
