@@ -94,14 +94,16 @@ enum Affix {
 }
 
 /// One of the objects that are uploaded together: of values, of keys or of headers.
-#[derive(Debug)]
-struct Part {
-    format: Format,
-    extension: String,
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub format: Format,
+    /// What the extension starts with: `.keys`, `.headers` or nothing.
+    pub infix: &'static str,
+    pub extension: String,
 }
 
 /// How the sink names its objects.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout {
     root: String,
     pub(crate) delimiter: String,
@@ -111,9 +113,11 @@ pub struct Layout {
     pub(crate) tombstone_directory: String,
     /// What follows each value in the format of bytes.
     pub(crate) separator: String,
-    values: Part,
-    keys: Option<Part>,
-    headers: Option<Part>,
+    pub(crate) is_gzip: bool,
+    pub(crate) has_numeric_decimals: bool,
+    pub(crate) values: Part,
+    pub(crate) keys: Option<Part>,
+    pub(crate) headers: Option<Part>,
 }
 
 impl Layout {
@@ -122,22 +126,23 @@ impl Layout {
             settings.choice("s3.compression.type", &[("none", ""), ("gzip", ".gz")])?.unwrap_or("");
         let codec = settings.choice("parquet.codec", &PARQUET_CODECS)?.unwrap_or(".snappy");
         let bytes = settings.text_or("format.bytearray.extension", ".bin")?;
-        let part = |infix: &str, format| {
+        let part = |infix: &'static str, format| {
             let extension = match format {
                 Format::Json => [infix, ".json", gzip],
                 Format::ByteArray => [infix, &bytes, gzip],
                 Format::Avro => [infix, ".avro", ""],
                 Format::Parquet => [infix, codec, ".parquet"],
             };
-            Part { format, extension: extension.concat() }
+            Part { format, infix, extension: extension.concat() }
         };
-        let mut sibling = |name: &str| {
+        let mut sibling = |infix: &'static str| {
+            let name = &infix[1..];
             let format =
                 Format::new(settings, &format!("{name}.format.class"))?.unwrap_or(Format::Avro);
             let is_stored = settings.flag(&format!("store.kafka.{name}"), false)?;
-            Ok::<_, Error>(is_stored.then(|| part(&format!(".{name}"), format)))
+            Ok::<_, Error>(is_stored.then(|| part(infix, format)))
         };
-        let (keys, headers) = (sibling("keys")?, sibling("headers")?);
+        let (keys, headers) = (sibling(".keys")?, sibling(".headers")?);
         let format = Format::new(settings, "format.class")?
             .ok_or_else(|| settings.invalid("format.class", "must be set"))?;
         let affixes = [("NONE", Affix::None), ("PREFIX", Affix::Prefix), ("SUFFIX", Affix::Suffix)];
@@ -151,6 +156,10 @@ impl Layout {
                 .unwrap_or(Affix::None),
             tombstone_directory: settings.text_or("tombstone.encoded.partition", "tombstone")?,
             separator: separator(settings)?,
+            is_gzip: !gzip.is_empty(),
+            has_numeric_decimals: settings
+                .choice("json.decimal.format", &[("BASE64", false), ("NUMERIC", true)])?
+                == Some(true),
             values: part("", format),
             keys,
             headers,

@@ -30,9 +30,11 @@
 //! [`Sink::predict`] follows one record, and [`Sink::explain`] says how. [`Rotation`] groups stored
 //! records into objects. Whatever is outside the model gives an [`Error`], never a guess.
 
+pub mod cases;
 pub mod closing;
 pub mod data;
 pub mod manifest;
+pub mod run;
 pub mod store;
 
 mod convert;

@@ -8,7 +8,7 @@ use crate::error::unmodelled;
 use crate::time::span;
 use crate::{Error, Layout, Place, Settings, SinkRecord};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Triggers {
     pub flush_size: usize,
     pub interval: Option<i64>,

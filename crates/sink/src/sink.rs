@@ -23,6 +23,8 @@ const TASK: &str = "org.apache.kafka.connect.sink.SinkTask";
 
 /// Confluent's S3 sink 12.1 on a Kafka Connect 4.4 worker.
 pub struct Sink {
+    pub(crate) name: String,
+    pub(crate) reads_committed: bool,
     topics: Vec<String>,
     topics_regex: Option<JavaRegex>,
     pub(crate) zone: Zone,
@@ -87,7 +89,11 @@ impl Sink {
         let (key_converter, value_converter, header_converter) =
             (converter("key")?, converter("value")?, converter("header")?);
         let layout = Layout::new(settings)?;
+        // Neither changes a record's fate, so a config provider in them is no reason to refuse.
+        let mut lenient = |key| settings.text(key).ok().flatten().unwrap_or_default();
         let mut sink = Self {
+            name: lenient("name"),
+            reads_committed: lenient("consumer.override.isolation.level") == "read_committed",
             topics,
             topics_regex: regex
                 .map(|regex| JavaRegex::new(&regex, "topics.regex", settings))

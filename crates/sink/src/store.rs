@@ -267,7 +267,7 @@ fn is_name(text: &str) -> bool {
         && text.chars().all(|char| char.is_ascii_alphanumeric() || "._-".contains(char))
 }
 
-fn path(key: &str) -> Result<Path, StoreError> {
+pub(crate) fn path(key: &str) -> Result<Path, StoreError> {
     let path = Path::parse(key).ok().filter(|path| path.as_ref() == key && !key.is_empty());
     path.ok_or_else(|| StoreError::BadKey(key.to_owned()))
 }

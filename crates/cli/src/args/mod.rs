@@ -10,7 +10,7 @@ pub use cluster::{Cluster, ClusterArgs, without_secret};
 pub use delimiter::Delimiter;
 pub use time::{EventTime, TimeArgs, Timestamp};
 pub use topic::TopicArgs;
-pub use value::ValueArgs;
+pub use value::{ValueArgs, registry};
 
 use std::ffi::OsString;
 

@@ -1,6 +1,6 @@
 //! The format of values, their schema, and the registry.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -67,21 +67,23 @@ impl ValueArgs {
         let Some(url) = &self.registry else { return Ok(()) };
         let subject = self.subject.clone().or(topic.map(|topic| format!("{topic}-value")));
         let subject = subject.ok_or(Usage("--registry needs -t or --subject"))?;
-        let (schema, registry) = (encoder.binary_schema()?, self.connect(url)?);
+        let (schema, registry) =
+            (encoder.binary_schema()?, registry(url, self.registry_ca.as_deref())?);
         let find = if self.no_register { Registry::look_up } else { Registry::register };
         let id = find(&registry, &subject, schema)?;
         console::note(format_args!("the schema has the id {id} in subject '{subject}'"));
         *encoder = encoder.clone().framed(id)?;
         Ok(())
     }
+}
 
-    fn connect(&self, url: &str) -> Result<Registry> {
-        let mut registry = Registry::new(url)?;
-        if let Ok(credentials) = env::var(AUTH_VARIABLE) {
-            registry = registry.basic_auth(&credentials);
-        }
-        let Some(path) = &self.registry_ca else { return Ok(registry) };
-        let problem = || format!("cannot read {}", path.display());
-        registry.trust(&fs::read(path).with_context(problem)?).with_context(problem)
+/// With the credentials of the environment. `ca` takes the place of the system's certificates.
+pub fn registry(url: &str, ca: Option<&Path>) -> Result<Registry> {
+    let mut registry = Registry::new(url)?;
+    if let Ok(credentials) = env::var(AUTH_VARIABLE) {
+        registry = registry.basic_auth(&credentials);
     }
+    let Some(path) = ca else { return Ok(registry) };
+    let problem = || format!("cannot read {}", path.display());
+    registry.trust(&fs::read(path).with_context(problem)?).with_context(problem)
 }

@@ -218,7 +218,7 @@ impl Books {
     }
 }
 
-fn summarize(summary: &Summary) {
+pub fn summarize(summary: &Summary) {
     let Summary { stored, dead_letters, skipped, stops, misfiled, without_id, .. } = *summary;
     console::note(format_args!(
         "the manifest expects {stored} stored, {} and {skipped} skipped",

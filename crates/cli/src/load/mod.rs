@@ -19,6 +19,7 @@ use filing::Filing;
 pub use filing::FilingArgs;
 use franker::Config;
 use franker::reader::{self, Creation};
+pub use ledger::summarize;
 use outlet::Template;
 pub use outlet::{Draft, Outlet, OwnedHeader};
 use run::Run;
@@ -90,7 +91,7 @@ impl Load {
     }
 }
 
-async fn create_topic(config: &Config, topic: &str, wanted: i32) -> Result<()> {
+pub async fn create_topic(config: &Config, topic: &str, wanted: i32) -> Result<()> {
     let with = |partitions: i32| format!("with {}", counted(partitions as u64, "partition"));
     match reader::create_topic(config, topic, wanted).await? {
         Creation::Created => {

@@ -13,6 +13,7 @@ mod settings;
 #[cfg(unix)]
 mod signals;
 mod sink;
+mod stand_in;
 #[cfg(unix)]
 mod terminal;
 mod transactions;

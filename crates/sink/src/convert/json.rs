@@ -5,7 +5,9 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::jackson::Node;
-use crate::data::{Data, Field, Logical, Schema, Struct, Type, Value, decimal_from_bytes};
+use crate::data::{
+    Data, Field, Logical, Schema, Struct, Type, Value, decimal_from_bytes, hash_order,
+};
 use crate::error::{Class, Error, Halt, Java};
 use crate::settings::Settings;
 
@@ -205,7 +207,9 @@ impl JsonConverter {
                 Err(bad("a map must be an object if its keys are strings, and otherwise an array"))
             }
         };
-        entries.map(Value::Map)
+        let mut entries: Vec<_> = entries?;
+        hash_order::arrange(&mut entries, hash_order::USUAL_CAPACITY);
+        Ok(Value::Map(entries))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Kafka Connect's data model: what converters make, and transforms and sinks read.
 
+pub(crate) mod hash_order;
 mod number;
 mod schema;
 mod text;

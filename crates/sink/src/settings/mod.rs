@@ -19,7 +19,7 @@ const HARMLESS: &str = "
     s3.credentials.provider. s3.retry.backoff.ms s3.http.send.expect.continue s3.object.
     s3.path.style.access.enabled s3.elastic.buffer. s3.compression.level s3.send.digest
     avro.codec connect.meta.data enhanced.avro.schema.support schemas.cache.config
-    schema.cache.size schema.generator.class json.decimal.format
+    schema.cache.size schema.generator.class
     partition.duration.ms path.format locale timezone partition.field.name
     timestamp.extractor timestamp.field timestamp.header";
 

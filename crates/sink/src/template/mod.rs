@@ -63,7 +63,7 @@ enum Shape {
     Framed(Encoder),
 }
 
-/// What the made-up records of [`closing`](crate::closing) and of the cases look like.
+/// What the made-up records of [`closing`](crate::closing) and [`cases`](crate::cases) look like.
 #[derive(Clone, Debug)]
 pub struct Template<'a> {
     pub(crate) sink: &'a Sink,
@@ -87,12 +87,8 @@ impl<'a> Template<'a> {
                 }
             }
         }
-        let id = match Origin::of_field("id", sink).carrier {
-            Carrier::Field(path) => path,
-            _ => steps("id"),
-        };
         let (topic, time) = (topic.to_owned(), Origin::of_time(sink));
-        Self { sink, topic, now, time, id, fields, shape: Shape::Free }
+        Self { sink, topic, now, time, id: Vec::new(), fields, shape: Shape::Free }.id_field("id")
     }
 
     /// Takes the other fields, and their schema, from `value`. One that is no JSON object lends
@@ -117,15 +113,13 @@ impl<'a> Template<'a> {
         Ok(self)
     }
 
-    /// Puts the id at this dotted path of the value, as it is in Kafka.
+    /// Puts the id where the stored value has it at this dotted path, after the transforms.
     #[must_use]
     pub fn id_field(self, path: &str) -> Self {
-        Self { id: steps(path), ..self }
-    }
-
-    /// The dotted path of the id in the value, as it is in Kafka.
-    pub fn id_path(&self) -> String {
-        self.id.join(".")
+        match Origin::of_field(path, self.sink).carrier {
+            Carrier::Field(id) => Self { id, ..self },
+            _ => Self { id: steps(path), ..self },
+        }
     }
 
     /// Without the sample's data, if no schema asks for it. The id keeps its type.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 
 use super::calendar::CYCLE_DAYS;
@@ -80,6 +81,22 @@ impl Zone {
     /// Milliseconds ahead of UTC at an instant.
     pub fn offset(&self, instant: i64) -> i64 {
         millis(self.rules.to_offset(in_range(instant)))
+    }
+
+    pub(crate) fn year(&self, instant: i64) -> i16 {
+        self.rules.to_datetime(in_range(instant)).year()
+    }
+
+    /// When a local hour begins, or the time after it if it is skipped. `None` if it is no date.
+    pub(crate) fn local_hour(&self, year: i16, month: i8, day: i8, hour: i8) -> Option<i64> {
+        let local = DateTime::new(year, month, day, hour, 0, 0, 0).ok()?;
+        Some(self.rules.to_timestamp(local).ok()?.as_millisecond())
+    }
+
+    /// The instants at which the offset changed, the latest first.
+    pub(crate) fn changes_before(&self, instant: i64) -> impl Iterator<Item = i64> {
+        let all = self.rules.preceding(in_range(instant)).map(|it| it.timestamp().as_millisecond());
+        all.filter(|&change| self.offset(change - 1) != self.offset(change))
     }
 
     /// The offset of a local time: one, or those before and after a change.

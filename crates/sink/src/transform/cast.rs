@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
+use super::{Apply, Side, edit_map, new_struct, require_struct, with_defaults};
 use crate::convert::header::trim;
 use crate::data::{Data, Field, Logical, Schema, Type, Value};
 use crate::error::{Class, Error, Java, unmodelled};
@@ -88,12 +88,12 @@ impl Apply for Cast {
                 *data = Data::new(retyped(schema, schema.basics(kind.clone()), jvm)?, value);
             }
             (Some(schema), None) => *data = self.cast_struct(schema, &data.value, jvm)?,
-            (None, None) => {
-                require_map(&mut data.value)?;
+            (None, None) => edit_map(&mut data.value, |map| {
                 for (name, kind) in &self.fields {
-                    data.value.put(name, cast(None, data.value.entry(name), kind, jvm)?);
+                    map.put(name, cast(None, map.entry(name), kind, jvm)?);
                 }
-            }
+                Ok(())
+            })?,
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Apply, Side, lacks_fields, new_struct, require_map, require_struct, with_defaults};
-use crate::data::{Data, Field, Schema, Type, Value};
+use crate::data::{Data, Field, Schema, Type, Value, hash_order};
 use crate::error::{Class, Error, Java};
 use crate::origin::{Carrier, Origin};
 use crate::worker::Jvm;
@@ -126,7 +126,10 @@ impl Apply for ValueToKey {
             Some(fields) => {
                 new_struct(Schema::of(fields), |field| Ok(key.entry(&field.name).clone()))?
             }
-            None => Data::schemaless(key),
+            None => {
+                hash_order::arrange(require_map(&mut key)?, self.paths.len());
+                Data::schemaless(key)
+            }
         };
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! `HeaderFrom`, `InsertHeader` and `DropHeaders`.
 
-use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
+use super::{Apply, Side, edit_map, new_struct, require_map, require_struct, with_defaults};
 use crate::convert::header;
 use crate::data::{Data, Type};
 use crate::error::{Class, Error, Java};
@@ -37,7 +37,9 @@ impl HeaderFrom {
         let is_moved = |key: &crate::data::Value| {
             self.moves && self.fields.iter().any(|name| key.is_text(name))
         };
-        require_map(&mut data.value)?.retain(|(key, _)| !is_moved(key));
+        edit_map(&mut data.value, |map| {
+            require_map(map).map(|it| it.retain(|(key, _)| !is_moved(key)))
+        })?;
         Ok(taken)
     }
 

@@ -1,6 +1,6 @@
 //! `InsertField`.
 
-use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
+use super::{Apply, Side, edit_map, new_struct, require_struct, with_defaults};
 use crate::data::{Data, Field, Logical, Schema, Type, Value};
 use crate::error::{Error, Java};
 use crate::origin::{Carrier, Origin};
@@ -82,11 +82,12 @@ impl Apply for InsertField {
             *data = self.insert_in_struct(&data.value, &new)?;
             return Ok(());
         }
-        require_map(&mut data.value)?;
-        for (field, value) in new {
-            value.into_iter().for_each(|value| data.value.put(&field.name, value));
-        }
-        Ok(())
+        edit_map(&mut data.value, |map| {
+            for (field, value) in new {
+                value.into_iter().for_each(|value| map.put(&field.name, value));
+            }
+            Ok(())
+        })
     }
 
     fn shows_values(&self) -> bool {

@@ -11,7 +11,7 @@ mod timestamp;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::data::{Data, Field, Schema, Struct, Value};
+use crate::data::{Data, Field, Schema, Struct, Value, hash_order};
 use crate::error::{Class, Error, Halt, Java};
 use crate::origin::Origin;
 use crate::worker::Jvm;
@@ -116,6 +116,14 @@ fn require_struct(value: &Value) -> Java<&Struct> {
 
 fn require_map(value: &mut Value) -> Java<&mut Vec<(Value, Value)>> {
     if let Value::Map(entries) = value { Ok(entries) } else { Err(lacks_fields(value)) }
+}
+
+/// Changes a schemaless value as Java does, in a copy whose entries may be in another order.
+fn edit_map(value: &mut Value, edit: impl FnOnce(&mut Value) -> Java<()>) -> Java<()> {
+    let capacity = hash_order::capacity_of_copy(require_map(value)?.len());
+    edit(value)?;
+    hash_order::arrange(require_map(value)?, capacity);
+    Ok(())
 }
 
 fn new_struct(schema: Schema, value: impl FnMut(&Field) -> Java<Value>) -> Java<Data> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
-use crate::data::{Data, Field, Type, Value};
+use crate::data::{Data, Field, Type, Value, hash_order};
 use crate::error::{Error, Java, unmodelled};
 use crate::origin::{Carrier, Origin};
 use crate::worker::Jvm;
@@ -69,6 +69,7 @@ impl ReplaceField {
                 Some(_) => {}
             }
         }
+        hash_order::arrange(&mut kept, entries.len());
         Ok(kept)
     }
 }

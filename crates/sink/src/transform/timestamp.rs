@@ -1,6 +1,6 @@
 //! `TimestampConverter`, which works in UTC on any worker.
 
-use super::{Apply, Side, new_struct, require_map, require_struct, with_defaults};
+use super::{Apply, Side, edit_map, new_struct, require_struct, with_defaults};
 use crate::data::{Data, Field, Logical, Schema, Type, Value};
 use crate::error::{Class, Error, Java, unmodelled};
 use crate::origin::{Conversion, Origin};
@@ -157,8 +157,10 @@ impl Apply for TimestampConverter {
             }
             (None, Some(_)) if data.value.is_null() => {}
             (None, Some(name)) => {
-                require_map(&mut data.value)?;
-                data.value.put(name, self.convert(None, data.value.entry(name), jvm)?);
+                edit_map(&mut data.value, |map| {
+                    map.put(name, self.convert(None, map.entry(name), jvm)?);
+                    Ok(())
+                })?;
             }
         }
         Ok(())

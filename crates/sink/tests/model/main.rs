@@ -1,10 +1,12 @@
 //! The model, through its public API. `proto-tests` compares it with Kafka's own classes.
 
+mod cases;
 mod closing;
 mod files;
 mod outcomes;
 mod registry;
 mod robustness;
+mod run;
 mod settings;
 mod store;
 mod vectors;

@@ -1,7 +1,9 @@
 //! `franker sink`: the model of Confluent's S3 sink.
 
 mod answer;
+mod cases;
 mod explain;
+mod run;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,12 +14,16 @@ use franker_sink::{Settings, Worker, Zone};
 #[derive(clap::Subcommand)]
 pub enum Sink {
     Explain(explain::Explain),
+    Cases(cases::Cases),
+    Run(run::Run),
 }
 
 impl Sink {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Explain(command) => command.run(),
+            Self::Cases(command) => command.run(),
+            Self::Run(command) => command.run(),
         }
     }
 }
