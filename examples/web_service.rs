@@ -77,16 +77,16 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 
 #[tokio::test]
 async fn an_order_carries_its_trace_and_the_service_ends_cleanly() -> Result<(), BoxError> {
+    use franker_http::Method;
+
     const TRACE: &str = "00-0123456789abcdef0123456789abcdef-0123456789abcdef-01";
     let (broker, listener) =
         (franker::broker::Broker::start()?, TcpListener::bind("127.0.0.1:0").await?);
-    let url = format!("http://{}/orders/user-7", listener.local_addr()?);
-    let caller = tokio::task::spawn_blocking(move || {
-        let request = ureq::post(url).header("traceparent", TRACE);
-        request.config().proxy(None).build().send("paid").map(drop)
-    });
-    serve(listener, Producer::connect(broker.config()).await?, async { drop(caller.await) })
-        .await?;
+    let url = format!("http://{}/orders/user-7", listener.local_addr()?).parse()?;
+    let request =
+        franker_http::request(Method::POST, &url, &[], std::time::Duration::from_secs(60))?;
+    let call = async { drop(request.header("traceparent", TRACE).body("paid").send().await) };
+    serve(listener, Producer::connect(broker.config()).await?, call).await?;
 
     let [record] = &broker.records("orders")?[..] else { panic!("not one record") };
     assert_eq!(

@@ -126,7 +126,11 @@ impl Config {
             audience: &self.oauth_audience,
             trusted: self.token_endpoint_cas()?,
         })?;
-        Ok(TokenProvider::blocking(move || endpoint.token()))
+        let endpoint = std::sync::Arc::new(endpoint);
+        Ok(TokenProvider::new(move || {
+            let endpoint = endpoint.clone();
+            async move { Ok(endpoint.token().await?) }
+        }))
     }
 }
 

@@ -1,15 +1,9 @@
 //! OAuth's client-credentials grant: trades an id and a secret for a token.
 
-use std::net::IpAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD as BASE64;
+use franker_http::{Method, StatusCode, Url, is_loopback};
 use serde_json::Value;
-use ureq::Agent;
-use ureq::http::{StatusCode, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::token::PROVIDER_TIMEOUT;
 use super::{Token, refused};
@@ -17,7 +11,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::secret::Secret;
 use crate::tls::store::Certificate;
 
-const MAX_ANSWER_LEN: u64 = 1 << 20;
+/// Ends before the wait for any provider does, so that the error names the endpoint.
+const TIMEOUT: Duration = PROVIDER_TIMEOUT.saturating_sub(Duration::from_millis(100));
+const MAX_ANSWER_LEN: usize = 1 << 20;
 /// The codes of RFC 6749. Nothing else of a refusal is quoted, since it may echo the request.
 const ERROR_CODES: [&str; 6] = [
     "invalid_client",
@@ -39,21 +35,19 @@ pub(crate) struct Options<'a> {
 }
 
 pub(crate) struct Endpoint {
-    agent: Agent,
-    url: Uri,
-    authorization: Secret,
-    form: Vec<(&'static str, String)>,
+    url: Url,
+    trusted: Vec<Certificate>,
+    client_id: String,
+    client_secret: Secret,
+    form: String,
 }
 
 impl Endpoint {
     pub fn new(options: Options<'_>) -> Result<Self> {
-        let url = safe_url(options.url)?;
         let encode = |text: &str| match options.is_url_encoded {
             true => form_urlencoded::byte_serialize(text.as_bytes()).collect(),
             false => text.to_owned(),
         };
-        let pair =
-            format!("{}:{}", encode(options.client_id), encode(options.client_secret.expose()));
         let form = [
             ("grant_type", "client_credentials"),
             ("scope", options.scope),
@@ -61,40 +55,38 @@ impl Endpoint {
         ];
         let form = form.into_iter().filter(|(_, value)| !value.is_empty());
         Ok(Self {
-            agent: agent(&url, &options.trusted)?,
-            url,
-            authorization: format!("Basic {}", BASE64.encode(pair)).into(),
-            form: form.map(|(key, value)| (key, value.to_owned())).collect(),
+            url: safe_url(options.url)?,
+            trusted: options.trusted,
+            client_id: encode(options.client_id),
+            client_secret: encode(options.client_secret.expose()).into(),
+            form: form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish(),
         })
     }
 
-    /// Blocks.
-    pub fn token(&self) -> Result<Token> {
-        let place =
-            format!("the token endpoint at {}", self.url.authority().map_or("", |it| it.as_str()));
-        let answer = self.post().map_err(unreachable);
+    pub async fn token(&self) -> Result<Token> {
+        let place = format!("the token endpoint at {}", self.url.authority());
+        let answer = self.post().await.map_err(unreachable);
         answer
             .and_then(|(status, body)| read_answer(status, &body))
             .map_err(|error| error.context(place))
     }
 
-    fn post(&self) -> Result<(StatusCode, Vec<u8>), ureq::Error> {
-        let request =
-            self.agent.post(&self.url).header("Authorization", self.authorization.expose());
-        let mut response = request.send_form(self.form.clone())?;
-        let body = response.body_mut().with_config().limit(MAX_ANSWER_LEN).read_to_vec()?;
-        Ok((response.status(), body))
+    async fn post(&self) -> Result<(StatusCode, Vec<u8>), franker_http::Error> {
+        let request = franker_http::request(Method::POST, &self.url, &self.trusted, TIMEOUT)?
+            .basic_auth(&self.client_id, Some(self.client_secret.expose()))
+            .header("Accept", "application/json")
+            .header("Content-Type", "application/x-www-form-urlencoded")
+            .body(self.form.clone());
+        franker_http::send(request, MAX_ANSWER_LEN).await
     }
 }
 
 /// The secret must not cross a network in the clear.
-fn safe_url(text: &str) -> Result<Uri> {
-    let problem = match text.parse::<Uri>() {
-        Ok(url) if url.authority().is_some_and(|authority| authority.as_str().contains('@')) => {
-            "cannot hold a user name or password"
-        }
-        Ok(url) if url.scheme_str() == Some("https") => return Ok(url),
-        Ok(url) if url.scheme_str() == Some("http") && is_loopback(&url) => return Ok(url),
+fn safe_url(text: &str) -> Result<Url> {
+    let problem = match text.parse::<Url>() {
+        Ok(url) if url.authority().contains('@') => "cannot hold a user name or password",
+        Ok(url) if url.scheme() == "https" => return Ok(url),
+        Ok(url) if url.scheme() == "http" && is_loopback(&url) => return Ok(url),
         Ok(_) => "must be https, or http to this machine, so that the client's secret is safe",
         Err(_) => "is not a URL",
     };
@@ -104,38 +96,9 @@ fn safe_url(text: &str) -> Result<Uri> {
     ))
 }
 
-fn is_loopback(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
-
-fn agent(url: &Uri, trusted: &[Certificate]) -> Result<Agent> {
-    let roots = trusted.iter().map(|der| ureq::tls::Certificate::from_der(der).to_owned());
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(crate::tls::provider("")?))
-        .root_certs(RootCerts::from(roots));
-    let mut config = Agent::config_builder()
-        .tls_config(tls.build())
-        .accept("application/json")
-        .http_status_as_error(false)
-        .max_idle_connections(0)
-        .max_redirects(0)
-        .timeout_global(Some(PROVIDER_TIMEOUT));
-    if is_loopback(url) {
-        // A proxy from the environment would take the secret off this machine.
-        config = config.proxy(None);
-    }
-    Ok(config.build().into())
-}
-
-fn unreachable(cause: ureq::Error) -> Error {
-    let tls = match &cause {
-        ureq::Error::Rustls(cause) => Some(cause),
-        ureq::Error::Io(cause) => cause.get_ref().and_then(|cause| cause.downcast_ref()),
-        _ => None,
-    };
-    match tls {
-        Some(cause @ rustls::Error::InvalidCertificate(_)) => Error::new(
+fn unreachable(cause: franker_http::Error) -> Error {
+    match cause {
+        franker_http::Error::Certificate(_) => Error::new(
             ErrorKind::Tls,
             format_args!("{cause}; a private CA goes in https.ca.location"),
         ),

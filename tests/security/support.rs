@@ -25,7 +25,7 @@ impl Write for ToLog {
     }
 }
 
-/// What is logged while `work` runs, at any level: by this thread, and by all.
+/// What is logged while `work` runs, at any level, through `tracing` or `log`: by this thread, and by all.
 pub fn logged(work: impl FnOnce()) -> (String, String) {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
@@ -36,6 +36,15 @@ pub fn logged(work: impl FnOnce()) -> (String, String) {
     let lines = LOG.lock().unwrap()[start..].to_vec();
     let ours = lines.iter().filter(|(thread, _)| *thread == thread::current().id());
     (ours.map(|(_, line)| &**line).collect(), lines.iter().map(|(_, line)| &**line).collect())
+}
+
+/// Requires a log that has the HTTP client's lines, and no piece of a secret: a dump may wrap them.
+#[track_caller]
+pub fn assert_http_log_hides(log: &str, secrets: &[&str]) {
+    assert!(log.contains("reqwest::connect") && log.contains("TRACE"), "{log}");
+    for piece in secrets.iter().flat_map(|secret| secret.as_bytes().windows(SECRET.len())) {
+        assert!(!log.contains(str::from_utf8(piece).unwrap()), "{log}");
+    }
 }
 
 /// Requires these words in the error, and no secret.

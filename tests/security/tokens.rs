@@ -3,7 +3,7 @@ use std::sync::LazyLock;
 use franker::broker::Broker;
 use franker::{BoxError, ErrorKind, SaslMechanism, SecurityProtocol, Token};
 
-use crate::support::Provider;
+use crate::support::{Provider, assert_http_log_hides, logged};
 use crate::*;
 
 /// The token is fetched first, so it does not matter that this broker has no SASL.
@@ -36,6 +36,17 @@ fn the_request_is_that_of_the_client_credentials_grant() {
     }
     let (_, requests) = ask(oauth().oauth_url_encode(true), "400 Bad Request", "");
     assert!(requests[0].contains("Basic c2hvcDpodW50ZXIyJTJCJTJG\r\n"), "{requests:?}");
+}
+
+#[test]
+fn neither_the_secret_nor_the_token_is_logged_at_any_level() {
+    let (secret, sent) = ("hunter2-hunter2", "c2hvcDpodW50ZXIyLWh1bnRlcjI=");
+    let (_, log) = logged(|| {
+        let config = oauth().oauth_client_secret(secret);
+        let (_, requests) = ask(config, "200 OK", r#"{"access_token":"hunter2.hunter2"}"#);
+        assert!(requests[0].contains(sent), "{requests:?}");
+    });
+    assert_http_log_hides(&log, &[secret, sent]);
 }
 
 #[test]

@@ -1,25 +1,26 @@
 //! A client of Confluent's Schema Registry, and of those that copy its API.
 
-use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io, panic, thread};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use franker::BoxError;
+use franker_http::{Method, StatusCode, Url};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use ureq::Agent;
-use ureq::http::{Request, Uri};
-use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig};
 
 use crate::{Error, Result, Schema};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_ANSWER_LEN: usize = 10 << 20;
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-/// A registry. Each call blocks, for up to 30 seconds. No error shows the credentials.
+/// A registry. Each call blocks, for up to 30 seconds, and may be made inside an async runtime.
+/// No error or log line shows the credentials.
 #[derive(Clone)]
 pub struct Registry {
     /// Without credentials, or a slash at the end.
@@ -27,7 +28,7 @@ pub struct Registry {
     /// `user:password`.
     credentials: Option<String>,
     /// `None` for the system's.
-    roots: Option<Vec<Certificate<'static>>>,
+    roots: Option<Vec<CertificateDer<'static>>>,
 }
 
 /// A schema as the registry holds it.
@@ -57,10 +58,8 @@ impl Registry {
         // The last @, so that no part of a password with a slash in it is taken for the host.
         let (user, place) = rest.rsplit_once('@').map_or((None, rest), |it| (Some(it.0), it.1));
         let url = format!("{scheme}://{}", place.trim_end_matches('/'));
-        let uri: Uri = url.parse().map_err(|_| malformed())?;
-        let has_bad_port =
-            uri.port().is_none() && uri.authority().map(|it| it.as_str()) != uri.host();
-        if !matches!(scheme, "http" | "https") || uri.query().is_some() || has_bad_port {
+        let parsed: Url = url.parse().map_err(|_| malformed())?;
+        if !matches!(scheme, "http" | "https") || parsed.query().or(parsed.fragment()).is_some() {
             return Err(malformed());
         }
         let credentials =
@@ -76,11 +75,7 @@ impl Registry {
 
     /// Trusts the certificates of this PEM text, and not the system's.
     pub fn trust(self, pem: &[u8]) -> Result<Self> {
-        let roots = ureq::tls::parse_pem(pem).filter_map(|item| match item {
-            Ok(PemItem::Certificate(certificate)) => Some(certificate),
-            _ => None,
-        });
-        let roots: Vec<_> = roots.collect();
+        let roots: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().collect();
         ensure!(!roots.is_empty(), "it holds no PEM certificate");
         Ok(Self { roots: Some(roots), ..self })
     }
@@ -145,10 +140,11 @@ impl Registry {
 
     fn call<T: DeserializeOwned>(&self, path: &str, body: Option<&Value>) -> Result<T> {
         let url = &self.url;
-        let (status, text) = self
-            .exchange(path, body)
+        let (status, text) = block_on(self.exchange(path, body))
+            .unwrap_or_else(|cause| Err(cause.into()))
             .map_err(|cause| error!("no answer from the registry at {url}: {cause}"))?;
-        let answer: Value = serde_json::from_str(&text).unwrap_or_default();
+        let (status, answer) = (status.as_u16(), serde_json::from_slice(&text));
+        let answer: Value = answer.unwrap_or_default();
         match (status, answer["message"].as_str().unwrap_or("no message")) {
             (200..300, _) => T::deserialize(&answer)
                 .map_err(|_| error!("what answers at {url} is not a schema registry")),
@@ -160,37 +156,42 @@ impl Registry {
         }
     }
 
-    fn exchange(&self, path: &str, body: Option<&Value>) -> Result<(u16, String), ureq::Error> {
-        let mut request = Request::builder().uri(format!("{}/{path}", self.url));
+    async fn exchange(
+        &self,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<(StatusCode, Vec<u8>), BoxError> {
+        let url = format!("{}/{path}", self.url).parse()?;
+        let roots =
+            self.roots.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs);
+        let method = if body.is_some() { Method::POST } else { Method::GET };
+        let mut request = franker_http::request(method, &url, &roots, TIMEOUT)?;
         if let Some(credentials) = &self.credentials {
-            let token = BASE64_STANDARD.encode(credentials);
-            request = request.header("Authorization", format!("Basic {token}"));
+            let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+            request = request.basic_auth(user, Some(password));
         }
-        let agent = self.agent();
-        let mut response = match body {
-            None => agent.run(request.body(())?),
-            Some(body) => agent.run(
-                request.method("POST").header("Content-Type", MEDIA_TYPE).body(body.to_string())?,
-            ),
-        }?;
-        Ok((response.status().as_u16(), response.body_mut().read_to_string()?))
+        if let Some(body) = body {
+            request = request.header("Content-Type", MEDIA_TYPE).body(body.to_string());
+        }
+        Ok(franker_http::send(request, MAX_ANSWER_LEN).await?)
     }
+}
 
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds without CMake")]
-    fn agent(&self) -> Agent {
-        let system_roots = || {
-            let found = rustls_native_certs::load_native_certs().certs;
-            found.iter().map(|der| Certificate::from_der(der).to_owned()).collect()
-        };
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .root_certs(RootCerts::Specific(Arc::new(
-                self.roots.clone().unwrap_or_else(system_roots),
-            )));
-        // A redirect would take the schema, and perhaps the password, where the user did not say.
-        let config = Agent::config_builder().tls_config(tls.build()).max_redirects(0);
-        config.http_status_as_error(false).timeout_global(Some(TIMEOUT)).build().into()
-    }
+/// On a thread of its own, since the caller's may be running a runtime already.
+fn block_on<T: Send>(future: impl Future<Output = T> + Send) -> io::Result<T> {
+    let run = || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let output = runtime.block_on(future);
+        // A look-up of the host's name may outlast the time limit.
+        runtime.shutdown_background();
+        Ok(output)
+    };
+    thread::scope(|scope| {
+        thread::Builder::new()
+            .spawn_scoped(scope, run)?
+            .join()
+            .unwrap_or_else(|it| panic::resume_unwind(it))
+    })
 }
 
 impl fmt::Debug for Registry {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use franker::SaslMechanism;
 
 use crate::broker::{ODD_USER, alice, oidc, provider, token};
-use crate::support::Provider;
+use crate::support::{Provider, assert_http_log_hides};
 use crate::*;
 
 const LONG: Duration = Duration::from_secs(600);
@@ -26,9 +26,9 @@ fn scram_escapes_the_name_and_leaves_the_password_as_it_is() {
 #[test]
 fn connections_share_one_token_from_an_oidc_provider() {
     let provider = provider(LONG);
-    assert_all_write([
-        oidc(config("sasltls"), &provider).oauth_extensions("logicalCluster=lkc-1,pool=p")
-    ]);
+    let config = oidc(config("sasltls"), &provider).oauth_extensions("logicalCluster=lkc-1,pool=p");
+    let (_, log) = logged(|| assert_all_write([config]));
+    assert_http_log_hides(&log, &["hunter2-shop", "c2hvcDpodW50ZXIyLXNob3A="]);
     assert_eq!(provider.requests().len(), 2, "one for the producer and one for the reader");
 }
 

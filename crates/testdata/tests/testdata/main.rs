@@ -3,6 +3,9 @@
 mod avro;
 mod events;
 mod registry;
+#[path = "../../../../tests/security/support.rs"]
+#[expect(dead_code, reason = "part of it is for tests of the producer")]
+mod support;
 mod time;
 
 use franker_testdata::events::{Clock, Fields, Generator, Plan};

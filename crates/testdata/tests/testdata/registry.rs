@@ -5,6 +5,7 @@ use std::thread::{self, JoinHandle};
 
 use franker_testdata::registry::Registry;
 
+use crate::support::{assert_http_log_hides, logged};
 use crate::*;
 
 /// Answers a request on each of `answers.len()` connections, and returns them.
@@ -48,6 +49,45 @@ fn a_schema_goes_as_it_was_written_and_the_password_stays_out_of_sight() {
     assert!(requests[0].contains("Basic bWU6cC93"));
     assert!(requests[0].ends_with(r#"{"schema":"{ \"type\":\"long\", \"x\":1 }"}"#));
     assert!(requests[1].starts_with("POST /api/subjects/s "));
+}
+
+#[test]
+fn the_password_is_not_logged_at_any_level() {
+    let (password, sent) = ("hunter2-hunter2", "bWU6aHVudGVyMi1odW50ZXIy");
+    let (port, server) = serve(&[(200, r#"{"schema":""}"#), (401, "hunter2-hunter2")], |it| it);
+    let (_, log) = logged(|| {
+        let registry = Registry::new(&format!("http://me:{password}@127.0.0.1:{port}")).unwrap();
+        registry.by_id(1).unwrap();
+        assert_refused(registry.by_id(1), "401");
+    });
+    assert!(server.join().unwrap().iter().all(|request| request.contains(sent)));
+    assert_http_log_hides(&log, &[password, sent]);
+}
+
+#[tokio::test]
+async fn a_call_may_be_made_inside_a_runtime() {
+    let (port, _) = serve(&[(200, r#"{"schema":"\"int\""}"#)], |it| it);
+    let registry = Registry::new(&format!("http://localhost:{port}")).unwrap();
+    assert_eq!(registry.by_id(1).unwrap().text, "\"int\"");
+}
+
+#[test]
+fn a_redirect_a_huge_answer_and_a_closed_port_are_each_named() {
+    let huge = " ".repeat(11 << 20);
+    for (status, body, cause) in
+        [("307 -\r\nLocation: /elsewhere", "", "answered 307"), ("200 OK", &huge, "larger than")]
+    {
+        let answer = (status.to_owned(), body.to_owned());
+        let server = support::Provider::start(move || answer.clone());
+        assert_refused(
+            Registry::new(&format!("http://{}", server.address)).unwrap().by_id(1),
+            cause,
+        );
+        assert_eq!(server.requests().len(), 1);
+    }
+    let (port, server) = serve(&[], |it| it);
+    server.join().unwrap();
+    assert_refused(Registry::new(&format!("http://127.0.0.1:{port}")).unwrap().by_id(1), "refused");
 }
 
 #[test]
