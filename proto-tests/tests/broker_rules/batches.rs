@@ -46,6 +46,17 @@ fn an_internal_topic_is_invalid_and_takes_nothing() {
 }
 
 #[test]
+fn a_negative_timestamp_and_a_header_name_that_is_not_utf_8_are_stored() {
+    let mut log = Log::new(&[]);
+    let mut draft = Draft::empty().push(None, Some("a"), &[franker::Header::null("?")], -1);
+    *draft.body.iter_mut().rfind(|byte| **byte == b'?').unwrap() = 0xff;
+    assert_eq!(log.produce(&draft.push(None, Some("b"), &[], -2)), Ok(0));
+    let read = log.topic.read();
+    assert_eq!([read[0].timestamp, read[1].timestamp], [-1, -2]);
+    assert_eq!(read[0].content.headers[0].key, "\u{fffd}");
+}
+
+#[test]
 fn a_denied_write_writes_nothing() {
     let mut log = Log::new(&[]);
     assert_eq!(log.stamped("a", 0, 0), Ok(0));

@@ -69,13 +69,20 @@ impl Dump {
             "the record has no topic, and there is no -t"
         );
         let headers = record.headers.iter().flat_map(|headers| &headers.0).map(|(name, value)| {
-            let key = str::from_utf8(&name.0).ok().context("a header's name is not UTF-8")?;
+            let key = str::from_utf8(&name.0)
+                .ok()
+                .context("a header's name is not UTF-8, and franker writes names only as text")?;
             Ok(Header { key, value: bytes(value) })
         });
+        let timestamp = record.ts.filter(|_| self.keeps_timestamps);
+        ensure!(
+            timestamp != Some(-1),
+            r#"the record has no timestamp, and franker writes none without one: for the present, remove its "ts" or give --timestamp now"#
+        );
         let draft = Draft {
             topic,
             partition: record.partition.filter(|&it| self.keeps_partitions && it != -1),
-            timestamp: record.ts.filter(|&it| self.keeps_timestamps && it != -1),
+            timestamp,
             key: bytes(&record.key).or(outlet.fixed_key()),
             value: bytes(&record.payload),
             time: None,

@@ -41,6 +41,23 @@ fn a_dump_goes_back_in_with_nothing_lost() {
 }
 
 #[test]
+fn a_dumped_record_that_cannot_be_written_as_it_was_is_refused_and_not_changed() {
+    let broker = broker(1);
+    let timeless = r#"{"ts":-1,"payload":"v"}"#;
+    for (line, cause) in [
+        (timeless, "has no timestamp"),
+        (r#"{"ts":-2,"payload":"v"}"#, "before 1970"),
+        (r#"{"headers":[{"base64":"/w=="},"v"],"payload":"v"}"#, "name is not UTF-8"),
+    ] {
+        run(&mut against(&broker, "produce --format jsonl"), line)
+            .expect(1, &["error: line 1 of", cause]);
+    }
+    assert!(broker.records(TOPIC).unwrap().is_empty());
+    run(&mut against(&broker, "produce --format jsonl --timestamp now"), timeless).expect(0, &[]);
+    assert!(broker.records(TOPIC).unwrap()[0].timestamp > 0);
+}
+
+#[test]
 fn kcats_raw_bytes_are_read_and_flags_override_the_place() {
     let broker = broker(1);
     let line = b"{\"topic\":\"x\",\"partition\":7,\"ts\":5,\"headers\":{\"a\":\"1\"},\"payload\":\"\xff\\u0001\"}";
