@@ -254,6 +254,11 @@ impl Cluster {
         self.inject_errors(&ProduceRequest::API, requests, code);
     }
 
+    /// See [`Broker::fail_next_init_producer_id`](super::Broker::fail_next_init_producer_id).
+    pub fn fail_next_init_producer_id(&mut self, requests: usize, code: ErrorCode) {
+        self.inject_errors(&InitProducerIdRequest::API, requests, code);
+    }
+
     /// See [`Broker::fail_next_end_txn`](super::Broker::fail_next_end_txn).
     pub fn fail_next_end_txn(&mut self, requests: usize, code: ErrorCode) {
         self.inject_errors(&EndTxnRequest::API, requests, code);

@@ -19,6 +19,11 @@ impl Broker {
         self.with_cluster(|cluster| cluster.fail_next_produce(requests, code));
     }
 
+    /// Answers the next `requests` requests for a producer id with `code`. Calls queue up.
+    pub fn fail_next_init_producer_id(&self, requests: usize, code: ErrorCode) {
+        self.with_cluster(|cluster| cluster.fail_next_init_producer_id(requests, code));
+    }
+
     /// Holds the next produce request for `delay` before handling it, even if its client has left
     /// by then. Calls queue up.
     pub fn delay_next_produce(&self, delay: Duration) {

@@ -136,6 +136,11 @@ rules! {
         set those values from code, or with a second file");
     Java "interceptor.classes" => Only(&[], "franker runs no interceptors");
     Librdkafka "plugin.library.paths" => Only(&[], "franker runs no plug-ins");
+    Librdkafka "background_event_cb closesocket_cb connect_cb consume_cb default_topic_conf dr_cb \
+        dr_msg_cb error_cb interceptors log_cb msg_order_cmp oauthbearer_token_refresh_cb \
+        offset_commit_cb opaque open_cb partitioner_cb rebalance_cb resolve_cb socket_cb \
+        ssl.certificate.verify_cb ssl_ca ssl_certificate ssl_engine_callback_data ssl_key stats_cb \
+        throttle_cb" => Only(&[], "it takes a pointer, through librdkafka's C API");
     Java "transaction.two.phase.commit.enable" => Only(&["false"], "franker has no two-phase commit");
     Librdkafka "enable.gapless.guarantee" =>
         Only(&["false"], "franker goes on after a record has failed; \

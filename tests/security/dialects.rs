@@ -78,6 +78,22 @@ fn code_gets_the_hash_that_it_asks_for_and_a_warning_only_if_it_uses_librdkafkas
 }
 
 #[test]
+fn librdkafkas_settings_keep_idempotence_on_and_a_cluster_that_refuses_it_is_named() {
+    let broker = Broker::start().unwrap();
+    broker.fail_next_init_producer_id(2, franker::ErrorCode::CLUSTER_AUTHORIZATION_FAILED);
+    let send = |config: Config| {
+        let producer = franker::blocking::Producer::connect(config)?;
+        producer.send(franker::ProducerRecord::new("t"))?.wait()
+    };
+    let from_code = Config::from_librdkafka([("metadata.broker.list", broker.bootstrap_servers())]);
+    let from_file = broker.config().load("socket.keepalive.enable=true");
+    for config in [from_code.unwrap(), from_file.unwrap()] {
+        send(config.clone().idempotence(false)).unwrap();
+        assert_names(&send(config).unwrap_err(), &["enable.idempotence", "CLUSTER_AUTHORIZATION"]);
+    }
+}
+
+#[test]
 fn a_reader_hears_nothing_of_partitioners() {
     let broker = Broker::start().unwrap();
     let config = broker.config().load("linger.ms=1").unwrap();

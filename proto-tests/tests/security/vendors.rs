@@ -79,9 +79,7 @@ fn every_key_that_kcat_lists_is_known() {
     let output =
         String::from_utf8(Command::new("kcat").args(["-X", "list"]).output().unwrap().stdout)
             .unwrap();
-    // The others are set through librdkafka's C API, and not by name.
-    let rows =
-        output.lines().filter(|row| row.contains("*Type: ") && !row.contains("see dedicated API"));
+    let rows = output.lines().filter(|row| row.contains("*Type: "));
     let keys = Vec::from_iter(rows.map(|row| row.split(' ').next().unwrap()));
     assert!(keys.len() > 100, "{output}");
     for key in keys {

@@ -1,7 +1,7 @@
 use super::{Call, Cluster, Handle, Reply};
 use crate::broker::transaction::Producer;
-use crate::wire::ErrorCode;
 use crate::wire::messages::{InitProducerIdRequest, InitProducerIdResponse};
+use crate::wire::{ErrorCode, Request};
 
 const FIRST_WITH_FENCED: i16 = 4;
 
@@ -20,6 +20,7 @@ impl Handle for InitProducerIdRequest {
 
 impl InitProducerIdRequest {
     fn init(&self, cluster: &mut Cluster, call: &Call) -> Result<Producer, ErrorCode> {
+        cluster.next_injected_error(&Self::API).map_or(Ok(()), Err)?;
         let asker = match (self.producer_id, self.producer_epoch) {
             (-1, -1) => None,
             (-1, _) | (_, -1) => return Err(ErrorCode::INVALID_REQUEST),
