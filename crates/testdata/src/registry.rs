@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Result, Schema};
+use crate::{Error, Result, Schema};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_LEN: usize = 10 << 20;
@@ -197,5 +197,21 @@ fn block_on<T: Send>(future: impl Future<Output = T> + Send) -> io::Result<T> {
 impl fmt::Debug for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Registry").field("url", &self.url).finish_non_exhaustive()
+    }
+}
+
+impl Registered {
+    /// The schema that decodes a value, given what follows the id. Also returns the body.
+    pub fn schema_for<'a>(&self, rest: &'a [u8]) -> Result<(Schema, &'a [u8])> {
+        match self.kind.as_deref().unwrap_or("AVRO") {
+            #[cfg(feature = "avro")]
+            "AVRO" => Ok((crate::avro::Schema::parse(&self.text)?.into(), rest)),
+            #[cfg(feature = "protobuf")]
+            "PROTOBUF" => {
+                let (indexes, body) = crate::framing::split_indexes(rest)?;
+                Ok((crate::protobuf::Schema::parse(&self.text, None)?.at(&indexes)?.into(), body))
+            }
+            other => Err(Error::new(format_args!("schemas of the type {other} are not supported"))),
+        }
     }
 }
