@@ -3,7 +3,7 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use franker_testdata::registry::Registry;
+use franker_testdata::registry::{Registered, Registry};
 
 use crate::support::{assert_http_log_hides, logged};
 use crate::*;
@@ -88,6 +88,30 @@ fn a_redirect_a_huge_answer_and_a_closed_port_are_each_named() {
     let (port, server) = serve(&[], |it| it);
     server.join().unwrap();
     assert_refused(Registry::new(&format!("http://127.0.0.1:{port}")).unwrap().by_id(1), "refused");
+}
+
+#[test]
+fn a_fetched_schema_decodes_what_follows_the_id() {
+    const PROTO: &str = r#"{"schemaType":"PROTOBUF","schema":"syntax = 'proto3'; message A { int32 a = 1; } message B { int32 b = 1; }"}"#;
+    let (port, _) = serve(
+        &[
+            (200, r#"{"schema":"\"int\""}"#),
+            (200, PROTO),
+            (200, r#"{"schemaType":"JSON","schema":"{}"}"#),
+        ],
+        |it| it,
+    );
+    let registry = Registry::new(&format!("http://127.0.0.1:{port}")).unwrap();
+    let [avro, proto, json] = [1, 2, 3].map(|id| registry.by_id(id).unwrap());
+    let decode = |registered: &Registered, rest: &[u8]| {
+        let ((schema, body), mut text) = (registered.schema_for(rest)?, Vec::new());
+        schema.to_json(body, &Zone::UTC, &mut text).map(|()| String::from_utf8(text).unwrap())
+    };
+    assert_eq!(decode(&avro, &[14]).unwrap(), "7");
+    assert_eq!(decode(&proto, &[0, 8, 7]).unwrap(), r#"{"a":7}"#);
+    assert_eq!(decode(&proto, &[2, 2, 8, 7]).unwrap(), r#"{"b":7}"#);
+    assert_refused(decode(&proto, &[2, 4, 8, 7]), "message");
+    assert_refused(decode(&json, b"{}"), "JSON are not supported");
 }
 
 #[test]
