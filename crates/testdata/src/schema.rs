@@ -72,6 +72,18 @@ impl Schema {
         }
     }
 
+    /// The fields of the outermost record or message.
+    pub fn field_names(&self) -> Vec<String> {
+        match *self {
+            #[cfg(feature = "avro")]
+            Self::Avro(ref schema) => schema.field_names(),
+            #[cfg(feature = "protobuf")]
+            Self::Protobuf(ref schema) => {
+                schema.descriptor().fields().map(|field| field.name().to_owned()).collect()
+            }
+        }
+    }
+
     /// How input spells the timestamp column at `path`: as a number, and as text.
     pub fn time_encodings(&self, path: &str) -> Option<(Encoding, Option<Encoding>)> {
         match *self {

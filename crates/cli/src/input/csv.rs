@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use franker_testdata::json;
 
 use super::cells::{Cells, Row};
-use super::values::{Found, Values};
+use super::values::{Found, Values, respell};
 use super::{Format, Taken};
 use crate::console::counted;
 use crate::load::Outlet;
@@ -83,7 +83,7 @@ impl Csv {
             cells.skip_spaces();
             return self.take_header(line);
         }
-        file.header = Some(Header::new(&row, self.values.fields())?);
+        file.header = Some(Header::new(&row, &self.values)?);
         Ok(Taken::Whole)
     }
 }
@@ -123,8 +123,10 @@ impl Format for Csv {
 }
 
 impl Header {
-    fn new(row: &Row<'_>, wanted: [Option<&str>; 2]) -> Result<Self> {
-        let mut names: Vec<_> = row.cells().map(|name| name.trim().to_owned()).collect();
+    fn new(row: &Row<'_>, values: &Values) -> Result<Self> {
+        let (wanted, fields) = (values.fields(), values.schema_fields());
+        let mut names: Vec<_> =
+            row.cells().map(|name| respell(name.trim(), &fields).to_owned()).collect();
         // Spreadsheets save empty columns at the end.
         while names.pop_if(|name| name.is_empty()).is_some() {}
         let mut seen = HashSet::new();
@@ -133,6 +135,7 @@ impl Header {
             ensure!(seen.insert(name), "two columns are called '{name}'");
         }
         let find = |wanted: &str| {
+            let wanted = respell(wanted, &names);
             names.iter().position(|name| name == wanted).with_context(|| {
                 format!(
                     "there is no column '{wanted}' among {:.300}; {TITLE_ADVICE}",

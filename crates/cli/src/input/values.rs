@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 use franker_testdata::time::{Encoding, Time, TimeField, Zone};
-use franker_testdata::{Encoder, json};
+use franker_testdata::{Encoder, Schema, json};
 
 use super::{Format, Taken};
 use crate::args::EventTime;
@@ -38,7 +38,9 @@ pub(super) enum Found<'a> {
 
 impl Clock {
     pub fn new(field: TimeField, encoder: &Encoder, zone: Zone, time: EventTime) -> Self {
-        let column = encoder.schema().and_then(|schema| schema.time_encodings(&field.name));
+        let column = encoder
+            .schema()
+            .and_then(|schema| schema.time_encodings(respell(&field.name, &schema.field_names())));
         let encodings = match (field.encoding, column) {
             (Some(given), _) => [given.clone(), given],
             (None, Some((number, pattern))) => [number, pattern.unwrap_or_default()],
@@ -73,6 +75,11 @@ impl Values {
     /// The key's, and the time's.
     pub(super) fn fields(&self) -> [Option<&str>; 2] {
         [self.key_field.as_deref(), self.clock.as_ref().map(|clock| &*clock.field)]
+    }
+
+    /// Empty if there is no schema.
+    pub(super) fn schema_fields(&self) -> Vec<String> {
+        self.encoder.schema().map(Schema::field_names).unwrap_or_default()
     }
 
     /// `json` is valid. It is an object of cells if `is_row`.
@@ -120,9 +127,10 @@ impl Format for Values {
         let line = text(line)?.trim_ascii();
         let raw = match self.fields() {
             _ if line.is_empty() => return Ok(Taken::Whole),
-            [None, None] => json::check(line).map(|()| [None; 2])?,
-            fields => json::find(line, fields)?,
+            [None, None] => json::check(line).map(|()| [None; 2]),
+            fields => json::find(line, fields),
         };
+        let raw = raw.map_err(|error| advise(error, line))?;
         let texts = [
             json::unquote(raw[0].unwrap_or_default())?,
             json::unquote(raw[1].unwrap_or_default())?,
@@ -134,6 +142,27 @@ impl Format for Values {
             Some(raw) => Found::Number(raw),
         };
         self.send(line.as_bytes(), false, [found(0), found(1)], outlet).map(|()| Taken::Whole)
+    }
+}
+
+/// Many a JSON file is one array, or is indented.
+#[cold]
+fn advise(error: franker_testdata::Error, line: &str) -> anyhow::Error {
+    let filter = match line {
+        "{" => ".",
+        _ if line.starts_with('[') => "'.[]'",
+        _ => return error.into(),
+    };
+    anyhow!("{error}; each record needs a line of its own, as jq -c {filter} writes them")
+}
+
+/// The one of `known` that differs from `name` only in letter case, if there is just one.
+pub(super) fn respell<'a>(name: &'a str, known: &'a [String]) -> &'a str {
+    let lower = |text: &'a str| text.chars().flat_map(char::to_lowercase);
+    let mut alike = known.iter().filter(|it| lower(it).eq(lower(name)));
+    match (alike.next(), alike.next()) {
+        (Some(only), None) => only,
+        _ => name,
     }
 }
 

@@ -138,6 +138,34 @@ fn a_schema_gives_cells_their_types_and_the_time_its_pattern() {
 }
 
 #[test]
+fn a_column_matches_in_any_letter_case_unless_two_would() {
+    for from in [FROM, "--key-from USER --time-from At"] {
+        assert_eq!(
+            records_of(
+                &format!("--format csv {from} --schema r.avsc"),
+                "USER,At\n7,05/08/2024 09:00\n"
+            ),
+            [r#"7 2024-08-05T09:00:00.000000Z {"user":7,"at":"05/08/2024 09:00","paid":null}"#]
+        );
+    }
+    assert_eq!(records_of("--format csv --key-from é", "É\n1\n"), [r#"1 - {"É":"1"}"#]);
+    assert_eq!(
+        records_of("--format csv --key-from id", "ID,id\n1,2\n"),
+        [r#"2 - {"ID":"1","id":"2"}"#]
+    );
+    run(&mut against(&broker(1), "produce --format csv --key-from id"), "ID,Id\n1,2\n")
+        .expect(1, &["no column 'id' among ID, Id"]);
+}
+
+#[test]
+fn json_that_is_indented_or_one_array_is_told_how_to_become_lines() {
+    for (input, advice) in [("{\n \"a\": 1\n}", "jq -c . "), (r#"[{"a":1}]"#, "jq -c '.[]'")] {
+        run(&mut against(&broker(1), "produce --format json --key-from a"), input)
+            .expect(1, &[advice]);
+    }
+}
+
+#[test]
 fn a_bad_line_stops_the_run_and_says_how_to_resume() {
     let broker = broker(1);
     let ended = run(&mut against(&broker, "produce --format csv"), "a,b\n1,\"\n\"\n\"2\n\"\n3,3\n");

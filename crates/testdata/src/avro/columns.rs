@@ -89,6 +89,11 @@ impl Schema {
         Some(&self.nodes[self.way_to(path)?.last()?.0])
     }
 
+    pub(crate) fn field_names(&self) -> Vec<String> {
+        let Kind::Record(fields) = &self.nodes[self.root].kind else { return Vec::new() };
+        fields.iter().map(|field| field.name.clone()).collect()
+    }
+
     pub(crate) fn time_encodings(&self, path: &str) -> Option<(Encoding, Option<Encoding>)> {
         let Logical::Timestamp(unit, pattern) = &self.column(path)?.logical else { return None };
         Some((Encoding::Epoch(*unit), pattern.clone().map(Encoding::Pattern)))

@@ -115,6 +115,7 @@ impl Parser {
 }
 
 fn name_of(tree: &Value) -> Result<&str> {
+    ensure!(!tree.is_null(), "a type or a field has no name");
     let is_word = |word: &str| {
         word.starts_with(|char: char| !char.is_numeric())
             && word.chars().all(|char| char.is_alphanumeric() || char == '_')
