@@ -36,6 +36,7 @@ pub mod data;
 pub mod manifest;
 pub mod run;
 pub mod store;
+pub mod verify;
 
 mod convert;
 mod error;

@@ -36,6 +36,10 @@ pub struct Cluster {
 }
 
 impl ClusterArgs {
+    pub fn is_given(&self) -> bool {
+        self.brokers.is_some() || !self.settings.is_empty() || !self.config_files.is_empty()
+    }
+
     /// Removes a `-X` that is for the command and not for the producer, and returns its last value.
     pub fn take_setting(&mut self, key: &str) -> Option<String> {
         let value_in = |setting: &str| {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use franker::reader::BorrowedRecord;
 pub use json::Json;
 pub use plain::Plain;
-pub use terminal::{escape_controls, excerpt, is_control};
+pub use terminal::{escape_controls, excerpt, json_line};
 
 use crate::args::Delimiter;
 

@@ -21,6 +21,15 @@ pub fn escape_controls(bytes: &[u8], out: &mut Vec<u8>) {
     }
 }
 
+/// `value` and a newline. serde_json leaves some characters as they are that a terminal would act on.
+pub fn json_line(value: &serde_json::Value) -> Vec<u8> {
+    let escaped = |char: char| match is_control(char) {
+        true => format!("\\u{:04x}", u32::from(char)),
+        false => char.to_string(),
+    };
+    (value.to_string().chars().map(escaped).collect::<String>() + "\n").into()
+}
+
 /// The first `max_len` bytes of a key or a value, as one line for people.
 pub fn excerpt(field: Option<&[u8]>, max_len: usize) -> String {
     let bytes = match field {

@@ -72,6 +72,12 @@ pub struct Buckets {
 }
 
 impl Header {
+    /// Whether a record for another directory makes the sink upload what it holds.
+    pub(crate) fn uploads_each_directory(&self) -> bool {
+        let Uploads { interval_ms, on_directory_change, .. } = self.uploads;
+        self.buckets.is_some() && interval_ms.is_some() && on_directory_change
+    }
+
     pub(super) fn new(sink: &Sink, id_field: &str, started_ms: i64) -> Self {
         let triggers = &sink.triggers;
         let buckets = sink.partitioner.by_time().map(|by_time| Buckets {

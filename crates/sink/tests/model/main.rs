@@ -3,6 +3,7 @@
 mod cases;
 mod closing;
 mod files;
+mod manifest;
 mod outcomes;
 mod registry;
 mod robustness;
@@ -10,6 +11,7 @@ mod run;
 mod settings;
 mod store;
 mod vectors;
+mod verify;
 
 use franker_sink::{Error, Outcome, Record, Settings, Sink, Worker};
 

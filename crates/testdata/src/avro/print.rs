@@ -24,6 +24,14 @@ impl Schema {
         Printer { schema: self, input: datum, zone: Some(zone), out }.all()
     }
 
+    /// The same for the first datum of `data`, which then starts with the next.
+    pub fn next_to_json(&self, data: &mut &[u8], zone: &Zone, out: &mut Vec<u8>) -> Result<()> {
+        let mut printer = Printer { schema: self, input: data, zone: Some(zone), out };
+        printer.value(self.root, 0)?;
+        *data = &data[data.len() - printer.input.len()..];
+        Ok(())
+    }
+
     /// Appends a datum as the payload that goes with [`Self::connect_schema`].
     pub fn to_connect_payload(&self, datum: &[u8], out: &mut Vec<u8>) -> Result<()> {
         Printer { schema: self, input: datum, zone: None, out }.all()

@@ -43,12 +43,7 @@ impl<'a> Answer<'a> {
                 object["cause"] = json!(failure.exception.cause);
             }
         }
-        // serde_json leaves some characters as they are that a terminal would act on.
-        let escaped = |char: char| match crate::output::is_control(char) {
-            true => format!("\\u{:04x}", u32::from(char)),
-            false => char.to_string(),
-        };
-        object.to_string().chars().map(escaped).chain(["\n".to_owned()]).collect::<String>().into()
+        crate::output::json_line(&object)
     }
 
     pub fn to_text(&self) -> Vec<u8> {

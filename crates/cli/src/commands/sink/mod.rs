@@ -4,6 +4,8 @@ mod answer;
 mod cases;
 mod explain;
 mod run;
+mod verdict;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -16,6 +18,7 @@ pub enum Sink {
     Explain(explain::Explain),
     Cases(cases::Cases),
     Run(run::Run),
+    Verify(verify::Verify),
 }
 
 impl Sink {
@@ -24,6 +27,7 @@ impl Sink {
             Self::Explain(command) => command.run(),
             Self::Cases(command) => command.run(),
             Self::Run(command) => command.run(),
+            Self::Verify(command) => command.run(),
         }
     }
 }
