@@ -40,7 +40,13 @@ pub fn align<'a>(
             originals.push((object, id));
         }
     }
-    head::align(&mut seen, &shelf.earlier);
+    let mut earlier = Vec::new();
+    for same_start in shelf.earlier.chunk_by(|a, b| a.start == b.start) {
+        earlier.push((&same_start[0], seen.enrol(&same_start[0])));
+        misnamed.extend(&same_start[1..]);
+    }
+    head::align(&mut seen, &earlier);
+    originals.extend(earlier);
 
     let mut copies = HashMap::<_, Vec<_>>::default();
     if !misnamed.is_empty() || !strays.is_empty() {
@@ -52,7 +58,7 @@ pub fn align<'a>(
                 Some(&(_, original)) => {
                     copies.entry(original).or_default().push(seen.enrol(object))
                 }
-                None if object.is_old || object.start < 0 => {}
+                None if object.is_old || object.start < lane.offset(0) => {}
                 None => go_by_ids(&mut seen, object),
             }
         }
@@ -89,12 +95,14 @@ struct Walk<'a, 'b> {
     from: usize,
     /// The records that should come next.
     expected: &'a [u32],
-    /// How many rows since `offset` were taken for other people's, and the records that they
-    /// would otherwise be.
-    strangers: i64,
+    /// How many offsets of other people's lie before `offset`, less the rows taken for theirs.
+    spare: i64,
+    /// Rows since `offset` that were taken for other people's, as the records with their ids.
     doubles: Vec<usize>,
     /// Whether the object has shown that it is not as it should be.
     is_faulty: bool,
+    /// Whether it has records that the next object should, once that has come up.
+    overlaps: Option<bool>,
 }
 
 impl<'a, 'b> Walk<'a, 'b> {
@@ -128,31 +136,38 @@ impl<'a, 'b> Walk<'a, 'b> {
             offset,
             from,
             expected,
-            strangers: 0,
+            spare: 0,
+            overlaps: None,
             doubles,
             is_faulty: false,
         }
     }
 
-    fn through(mut self, rows: &[Key]) {
-        for &key in rows {
-            match self.expected {
-                [next, rest @ ..]
-                    if self.lane.matches(*next as usize, key) && self.fits(*next as usize) =>
-                {
-                    self.take(*next as usize, Proof::Sure);
-                    self.expected = rest;
+    fn through(mut self, mut rows: &[Key]) {
+        while let Some(&key) = rows.split_off_first() {
+            match self.expected.first().map(|&next| next as usize) {
+                Some(next) if self.lane.matches(next, key) && self.fits(next, rows) => {
+                    self.take(next, Proof::Sure);
+                    self.expected = &self.expected[1..];
                 }
-                _ => self.unexpected(key),
+                _ => self.unexpected(key, rows),
             }
         }
     }
 
-    /// A record that the next object should have is here too only if no stranger can be its double.
+    /// A record that the next object should have is here too only if the row cannot be a double.
     #[inline]
-    fn fits(&self, index: usize) -> bool {
+    fn fits(&mut self, index: usize, rest: &[Key]) -> bool {
         let offset = self.lane.offset(index);
-        offset < self.limit || self.others_before(offset, index) == 0
+        if offset < self.limit || self.overlaps == Some(true) {
+            return true;
+        }
+        // If the last row was a double, its original is still to come.
+        let is_sure = || self.spare <= 0 || !rest.contains(&self.lane.key(self.from - 1));
+        self.others_before(offset, index) == 0 && {
+            self.overlaps = self.overlaps.or_else(|| Some(is_sure()));
+            self.overlaps == Some(true)
+        }
     }
 
     /// How many offsets that are not the run's lie before `offset`, whose rank is given.
@@ -163,7 +178,9 @@ impl<'a, 'b> Walk<'a, 'b> {
     #[inline]
     fn take(&mut self, index: usize, proof: Proof) {
         self.seen.see(index, self.id, proof);
-        (self.offset, self.from, self.strangers) = (self.lane.offset(index), index + 1, 0);
+        let offset = self.lane.offset(index);
+        self.spare = (self.spare + self.others_before(offset, index)).max(0);
+        (self.offset, self.from) = (offset, index + 1);
         self.doubles.clear();
     }
 
@@ -172,14 +189,11 @@ impl<'a, 'b> Walk<'a, 'b> {
         self.expected = self.lane.of_directory(self.lane.directory(index), self.from);
     }
 
-    fn unexpected(&mut self, key: Key) {
+    fn unexpected(&mut self, key: Key, rest: &[Key]) {
         let (lane, directory) = (self.lane, self.object.directory_id);
         let [passed, coming] = lane.around(key, self.from);
-        let is_next_here = |&index: &usize| {
-            lane.of_directory(directory, self.from).first() == Some(&(index as u32))
-                && self.fits(index)
-        };
-        if let Some(index) = coming.filter(is_next_here) {
+        let next_here = lane.of_directory(directory, self.from).first().map(|&it| it as usize);
+        if let Some(index) = coming.filter(|&it| Some(it) == next_here && self.fits(it, rest)) {
             return self.resume_at(index, Proof::Sure);
         }
         let room = match (self.expected.first(), self.end) {
@@ -187,16 +201,17 @@ impl<'a, 'b> Walk<'a, 'b> {
             (None, Some(end)) => self.others_before(end, lane.rank(end)),
             (None, None) => i64::MAX,
         };
-        self.strangers += 1;
-        self.is_faulty |= self.strangers > room;
+        let is_own = room == 0 && self.spare <= 0 && self.doubles.is_empty();
+        self.spare -= 1;
+        self.is_faulty |= self.spare.saturating_add(room) < 0;
         match (coming, passed) {
             (Some(index), _) if self.is_faulty => {
                 self.doubles.iter().for_each(|&it| self.seen.see(it, self.id, Proof::Likely));
-                self.resume_at(index, if room == 0 { Proof::Sure } else { Proof::Likely });
+                self.resume_at(index, if is_own { Proof::Sure } else { Proof::Likely });
             }
             (Some(index), _) if lane.belongs_in(index, directory) => self.doubles.push(index),
             (Some(index), _) => self.seen.see(index, self.id, Proof::Hint),
-            (None, Some(index)) if room == 0 => self.seen.see(index, self.id, Proof::Sure),
+            (None, Some(index)) if is_own => self.seen.see(index, self.id, Proof::Sure),
             (None, _) => {}
         }
     }

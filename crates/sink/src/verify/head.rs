@@ -3,79 +3,115 @@
 //! An earlier run with the same ids may fill it, so rows are counted first. An upload covers
 //! consecutive offsets: what it has beyond those before the run must be the run's.
 
-use foldhash::{HashMap, HashSet};
+use std::cmp::Reverse;
 
-use super::run::{ANY, Lane, NO_KEY, NOWHERE};
+use foldhash::HashMap;
+
+use super::run::{ANY, DirectoryId, Key, NO_KEY, NOWHERE};
 use super::sightings::{ObjectId, Proof, Sightings};
 use super::survey::Object;
 
-/// `earlier` goes from the last object backwards.
-pub fn align<'a>(seen: &mut Sightings<'a>, earlier: &'a [Object]) {
+/// An object of that upload.
+struct Part<'a> {
+    id: ObjectId,
+    directory: DirectoryId,
+    /// The rows after the last that is taken for the run's.
+    rest: &'a [Key],
+    /// How sure it is that one is.
+    proof: Proof,
+}
+
+/// `objects` go from the last backwards.
+pub fn align(seen: &mut Sightings, objects: &[(&Object, ObjectId)]) {
     let lane = seen.lane;
-    let surpluses = earlier.iter().scan(0, |rows, object| {
+    let surpluses = objects.iter().scan(0, |rows, (object, _)| {
         *rows += object.keys().len() as i64;
         Some(*rows - (lane.offset(0) - object.start))
     });
     // Dead letters and the markers of transactions make it less than the true number.
-    let Some(surplus) = surpluses.max().filter(|&surplus| surplus != 0) else { return };
-    let objects: Vec<_> = earlier.iter().map(|object| (object, seen.enrol(object))).collect();
-    let is_counted = |&index: &usize| {
-        let holes = lane.holes.partition_point(|&hole| (hole as usize) < index);
-        lane.offset(index) - lane.offset(0) - (holes as i64) < surplus
+    let best = surpluses.zip(1..).max_by_key(|&(surplus, len)| (surplus, Reverse(len)));
+    let Some((surplus, len)) = best.filter(|&(surplus, _)| surplus != 0) else { return };
+    let mut parts: Vec<_> = objects.iter().map(Part::new).collect();
+
+    let is_wanted = |&index: &usize| {
+        lane.directory(index) != NOWHERE && seen.best(index).is_none_or(|it| it.0 != Proof::Sure)
     };
-    let counted = (0..lane.len()).take_while(is_counted).count();
-    find_counted(seen, &objects, counted);
-    follow_on(seen, &objects, counted, if surplus > 0 { Proof::Likely } else { Proof::Unsure });
+    let most = parts.iter().map(|part| part.rest.len()).sum();
+    let wanted: Vec<_> = (0..lane.len()).filter(is_wanted).take(most).collect();
+    let (counted, further) = wanted.split_at(wanted.len().min(surplus.max(0) as usize));
+    find_counted(seen, &mut parts[..len], counted);
+    follow_on(seen, &mut parts, further);
 }
 
-/// The first row is at the offset in the key, so it is not the run's.
-fn rows(object: &Object) -> &[u64] {
-    object.keys().get(1..).unwrap_or_default()
-}
-
-/// Looks for the first `counted` records, which the upload is known to have.
-fn find_counted(seen: &mut Sightings, objects: &[(&Object, ObjectId)], counted: usize) {
-    let lane: &Lane = seen.lane;
-    let mut wanted = HashMap::<_, Vec<usize>>::default();
-    for index in (0..counted).rev() {
-        wanted.entry((lane.key(index), lane.directory(index))).or_default().push(index);
+impl<'a> Part<'a> {
+    /// The first row is at the offset in the key, so it is not the run's.
+    fn new(&(object, id): &(&'a Object, ObjectId)) -> Self {
+        let rest = object.keys().get(1..).unwrap_or_default();
+        Self { id, directory: object.directory_id, rest, proof: Proof::None }
     }
-    for &(object, id) in objects {
-        for &key in rows(object) {
-            let here = object.directory_id;
+
+    /// Goes on after the last row with this key, as the run's rows follow any doubles.
+    fn skip_to_last(&mut self, key: Key) -> bool {
+        let last = self.rest.iter().rposition(|&row| row == key || key == NO_KEY);
+        last.inspect(|&last| self.rest = &self.rest[last + 1..]).is_some()
+    }
+}
+
+/// Looks for the records that the upload is known to have.
+fn find_counted(seen: &mut Sightings, parts: &mut [Part], counted: &[usize]) {
+    let lane = seen.lane;
+    let (mut wanted, mut by_key) = (HashMap::<_, Vec<_>>::default(), HashMap::default());
+    for &index in counted.iter().rev() {
+        wanted.entry((lane.key(index), lane.directory(index))).or_default().push(index);
+        by_key.insert(lane.key(index), index);
+    }
+    for part in parts {
+        let (here, mut last) = (part.directory, None);
+        for &key in part.rest {
             let guises = [(key, here), (key, ANY), (NO_KEY, here), (NO_KEY, ANY)];
-            match guises.iter().find_map(|guise| wanted.get_mut(guise)?.pop()) {
-                Some(index) => seen.see(index, id, Proof::Likely),
-                None => {
-                    let [index, _] = lane.around(key, counted);
-                    let is_stored = |&it: &usize| lane.directory(it) != NOWHERE;
-                    if let Some(index) =
-                        index.filter(|it| is_stored(it) && !lane.belongs_in(*it, here))
-                    {
-                        seen.see(index, id, Proof::Hint);
-                    }
-                }
+            if let Some(index) = guises.iter().find_map(|guise| wanted.get_mut(guise)?.pop()) {
+                seen.see(index, part.id, Proof::Likely);
+                last = last.max(Some(index));
+            } else if let Some(&index) = by_key.get(&key).filter(|&&it| !lane.belongs_in(it, here))
+            {
+                seen.see(index, part.id, Proof::Hint);
             }
         }
+        if last.is_some_and(|index| part.skip_to_last(lane.key(index))) {
+            part.proof = Proof::Likely;
+        }
     }
 }
 
-/// Takes further records for as long as each follows those before it in its object.
-fn follow_on(seen: &mut Sightings, objects: &[(&Object, ObjectId)], counted: usize, proof: Proof) {
+/// Takes the records that the count may have missed. One that follows a record of the run in its
+/// object is the run's, and vouches for those before it.
+fn follow_on(seen: &mut Sightings, parts: &mut [Part], further: &[usize]) {
     let lane = seen.lane;
-    let keys: HashSet<_> = (0..counted).map(|index| lane.key(index)).collect();
-    let mut rests = HashMap::default();
-    for &(object, id) in objects.iter().rev() {
-        let rest = rows(object).rsplit(|key| keys.contains(key)).next().unwrap_or_default();
-        rests.insert(object.directory_id, (rest.iter(), id));
-        rests.insert(ANY, (rest.iter(), id));
-    }
-    for index in (counted..lane.len()).filter(|&index| lane.directory(index) != NOWHERE) {
-        let Some((rest, id)) = rests.get_mut(&lane.directory(index)) else { return };
-        let is_elsewhere = seen.best(index).is_some_and(|(proof, _)| proof == Proof::Sure);
-        if is_elsewhere || !rest.any(|&key| lane.matches(index, key)) {
-            return;
+    let places = parts.iter().enumerate().rev().map(|(at, part)| (part.directory, at));
+    let places: HashMap<_, _> = places.chain([(ANY, 0)]).collect();
+    let mut unsure = Vec::new();
+    for &index in further {
+        let Some(&at) = places.get(&lane.directory(index)) else { break };
+        let part = &mut parts[at];
+        let is_there = match part.proof {
+            Proof::None => part.skip_to_last(lane.key(index)),
+            _ => {
+                let next = part.rest.iter().position(|&key| lane.matches(index, key));
+                next.inspect(|&next| part.rest = &part.rest[next + 1..]).is_some()
+            }
+        };
+        if !is_there {
+            break;
         }
-        seen.see(index, *id, proof);
+        part.proof = part.proof.max(Proof::Unsure);
+        unsure.push((index, at));
+        if part.proof == Proof::Likely {
+            unsure.drain(..).for_each(|(index, at)| seen.see(index, parts[at].id, Proof::Likely));
+        }
+    }
+    // Unless the run ends here, other rows after them show that they were doubles.
+    let ends_run = unsure.last().is_some_and(|&(index, _)| index + 1 == lane.len());
+    if ends_run || unsure.iter().all(|&(_, at)| parts[at].rest.is_empty()) {
+        unsure.into_iter().for_each(|(index, at)| seen.see(index, parts[at].id, Proof::Unsure));
     }
 }

@@ -8,9 +8,10 @@ use super::dead_letters::DeadLetters;
 use super::run::{Lane, NO_KEY, Run};
 use super::sightings::{Proof, Sightings};
 use super::survey::{Object, Shelf, Survey};
+use super::tail::Tail;
 use super::{Counts, Finding, Kind, Report, Verdict, align};
 use crate::Error;
-use crate::manifest::{Destiny, Ending, Entry, Fate, Header, Reader};
+use crate::manifest::{Destiny, Ending, Entry, Fate, Reader};
 
 /// For each kind.
 const MAX_FINDINGS: usize = 100;
@@ -36,17 +37,7 @@ struct Case<'a> {
     letters: &'a DeadLetters<'a>,
     /// How many of its records the sink has got past.
     passed: usize,
-    /// The same, if it had made each upload that its settings call for.
-    due: usize,
-    /// What it would hold after the records so far.
-    tail: Tail,
-}
-
-#[derive(Default)]
-struct Tail {
-    count: u64,
-    first_time: Option<i64>,
-    directory: Option<u32>,
+    tail: Tail<'a>,
 }
 
 /// Also returns whether it is worth waiting.
@@ -61,7 +52,7 @@ pub fn judge(
     };
     let mut cases: Vec<_> = run.lanes.iter().zip(&survey.shelves).enumerate().map(case).collect();
     if cases.iter().any(|case| case.passed < case.lane.len()) {
-        reread(run, |lane, index, entry| cases[lane].hold(index, entry.time, &run.header))?;
+        reread(run, |lane, index, entry| cases[lane].follow(index, entry))?;
     }
 
     let (mut counts, mut chart, mut evidence) =
@@ -145,30 +136,17 @@ impl<'a> Case<'a> {
             false => (seen.last_found().map_or(0, |last| last + 1))
                 .max(last_object.map_or(0, |object| lane.rank(object.start + 1))),
         };
-        Self { id, run, lane, seen, letters, passed, due: passed, tail: Tail::default() }
+        Self { id, run, lane, seen, letters, passed, tail: Tail::new(&run.header, lane, passed) }
     }
 
     fn fate(&self, index: usize) -> &'a Fate {
         &self.run.fates[self.lane.fate(index)]
     }
 
-    /// Follows the sink through the records after its last upload.
-    fn hold(&mut self, index: usize, time: Option<i64>, header: &Header) {
-        if index < self.passed || self.fate(index).outcome != Destiny::Stored {
-            return;
-        }
-        let (directory, Tail { first_time, .. }) = (self.lane.directory(index), &self.tail);
-        let is_later = (header.uploads.interval_ms.zip(time.zip(*first_time)))
-            .is_some_and(|(interval, (time, first))| time.saturating_sub(first) >= interval);
-        let has_moved = self.tail.directory.is_some_and(|last| last != directory);
-        if is_later || has_moved && header.uploads_each_directory() {
-            (self.due, self.tail) = (index, Tail::default());
-        }
-        let Tail { count, first_time, .. } = self.tail;
-        self.tail =
-            Tail { count: count + 1, first_time: first_time.or(time), directory: Some(directory) };
-        if self.tail.count >= header.uploads.flush_size {
-            (self.due, self.tail) = (index + 1, Tail::default());
+    fn follow(&mut self, index: usize, entry: &Entry) {
+        if entry.fate.outcome == Destiny::Stored {
+            let is_first = self.object(index).map(|object| object.start == entry.offset);
+            self.tail.follow(index, self.lane.directory(index), entry.time, is_first);
         }
     }
 
@@ -210,7 +188,7 @@ impl<'a> Case<'a> {
 
     /// A dead letter waits for no upload.
     fn is_held(&self, index: usize) -> bool {
-        index >= self.due && self.fate(index).outcome == Destiny::Stored
+        index >= self.tail.due && self.fate(index).outcome == Destiny::Stored
     }
 
     fn count(&self, counts: &mut Counts, chart: &mut Chart<'a>, evidence: &mut Evidence) {

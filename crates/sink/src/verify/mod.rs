@@ -25,6 +25,7 @@ mod rows;
 mod run;
 mod sightings;
 mod survey;
+mod tail;
 
 use std::path::Path;
 use std::time::{Duration, Instant};

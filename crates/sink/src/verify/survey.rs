@@ -93,10 +93,11 @@ impl<'a> Survey<'a> {
         let Self { run, .. } = self;
         let mut listing = Listing::default();
         listing.shelves.resize_with(run.lanes.len(), Shelf::default);
+        // Twice as many as an upload can have leaves room for copies.
         let most_earlier =
-            run.header.uploads.flush_size.saturating_sub(1).min(MAX_EARLIER) as usize;
+            2 * run.header.uploads.flush_size.saturating_sub(1).min(MAX_EARLIER) as usize;
         let keep_latest = |earlier: &mut Vec<Object>| {
-            earlier.sort_by_key(|object| Reverse(object.start));
+            earlier.sort_by_key(|it| (Reverse(it.start), it.is_old, it.directory_id == OTHER));
             earlier.truncate(most_earlier);
         };
         for topic in run.topics() {
@@ -151,15 +152,15 @@ impl<'a> Survey<'a> {
         known: &mut Known,
     ) -> Result<(), StoreError> {
         let (mut directories, mut rows, mut count) = (HashSet::default(), 0, 0);
-        for object in earlier.iter_mut() {
+        // Objects with the same start are copies of the first.
+        for copies in earlier.chunk_by_mut(|a, b| a.start == b.start) {
             let is_whole = rows >= self.run.header.uploads.flush_size
                 || count > 0 && self.run.header.uploads_each_directory();
-            if is_whole || !directories.insert(object.directory.clone()) {
+            if is_whole || !directories.insert(copies[0].directory.clone()) {
                 break;
             }
-            self.reader.read_all([&mut *object].into_iter(), known).await?;
-            rows += object.keys().len() as u64;
-            count += 1;
+            self.reader.read_all(copies.iter_mut(), known).await?;
+            (rows, count) = (rows + copies[0].keys().len() as u64, count + copies.len());
         }
         earlier.truncate(count);
         Ok(())

@@ -116,7 +116,7 @@ fn lines_without_an_id_field_are_known_by_their_content() {
 #[test]
 fn records_without_an_id_are_counted() {
     let lake = lake(&sink(&["flush.size=3"]), "id", &["{}"; 3]);
-    for (rows, verdict) in [(3, Verdict::Passed), (2, Verdict::Incomplete)] {
+    for (rows, verdict) in [(3, Verdict::Passed), (2, Verdict::Failed)] {
         lake.put("topics/t/partition=0/t+0+0000000000.json", "{}\n".repeat(rows));
         let report = lake.verify();
         assert_eq!((report.verdict, report.counts.stored), (verdict, rows as u64));

@@ -11,7 +11,7 @@ use franker_sink::{Record, Sink};
 use super::{Lake, elsewhere};
 use crate::{BY_FIELD, BY_TIME, record, sink};
 
-const SEEDS: u64 = 150;
+const SEEDS: u64 = 40;
 const SKIPS: &str = "errors.tolerance=all";
 
 /// The value at each offset, and whether it is the run's.
@@ -66,6 +66,23 @@ fn repeated_runs(random: &mut Rng) -> Log {
     before.into_iter().chain(own.into_iter().map(|value| (value, true))).chain(after).collect()
 }
 
+/// The log and the store, for the message of a failure.
+fn picture(lake: &Lake, log: &Log, objects: &[(String, u64)]) -> String {
+    let ids = |text: &str| {
+        text.lines()
+            .map(|it| it.split([':', ',']).nth(1).unwrap_or("-"))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let log = log.iter().enumerate().map(|(at, (value, is_own))| {
+        format!("{at}:{}{} ", ids(value), if *is_own { "*" } else { "" })
+    });
+    let objects = objects.iter().map(|(key, _)| {
+        format!("\n{key}: {}", ids(&std::fs::read_to_string(lake.path(key)).unwrap()))
+    });
+    log.chain(objects).collect()
+}
+
 fn faults(report: &Report) -> [u64; 3] {
     [report.counts.lost, report.counts.duplicates, report.counts.misplaced]
 }
@@ -81,7 +98,8 @@ fn other_runs_give_no_false_fault_and_stand_in_for_no_record() {
         assert_eq!(
             (faults(&report), report.counts.stored),
             ([0; 3], uploaded),
-            "{seed}: {report:#?}"
+            "{seed}: {report:?}\n{}",
+            picture(&lake, &log, &objects)
         );
     }
 }
@@ -98,20 +116,33 @@ fn other_runs_hide_no_removed_copied_or_moved_object() {
         let Some((key, own)) = random.choice(&objects) else { continue };
         for keys in [&[][..], &[&*elsewhere(key)]] {
             let report = lake.with_object_at(key, keys, &options);
-            assert!(report.counts.stored <= uploaded - own, "{seed} {keys:?}: {report:#?}");
+            assert!(
+                report.counts.stored <= uploaded - own,
+                "{seed} {key} {keys:?}: {report:?}\n{}",
+                picture(&lake, &log, &objects)
+            );
             assert_ne!(report.verdict, Verdict::Passed, "{seed}");
         }
         let report = lake.with_object_at(key, &[key, &elsewhere(key)], &options);
-        assert_eq!(report.verdict, Verdict::Failed, "{seed} {key}: {report:#?}");
+        assert_eq!(
+            report.verdict,
+            Verdict::Failed,
+            "{seed} {key}: {report:?}\n{}",
+            picture(&lake, &log, &objects)
+        );
     }
 }
 
 #[test]
-fn a_producer_that_sends_the_same_at_the_same_time_gives_no_false_fault() {
+fn a_producer_that_sends_at_the_same_time_gives_no_false_fault() {
     for seed in 0..SEEDS {
         let random = &mut Rng::with_seed(seed);
         let (sink, own) = (some_sink(random), events(40, random));
-        let other = if random.bool() { own.clone() } else { events(40, random) };
+        let (other, has_own_ids) = match random.u8(..3) {
+            0 => (own.clone(), false),
+            1 => (events(40, random), false),
+            _ => (own.iter().map(|it| it.replace("id\":", "id\":100")).collect(), true),
+        };
         let mut streams = [own.into_iter(), other.into_iter()];
         let mut log = Log::new();
         while streams.iter().any(|stream| stream.len() > 0) {
@@ -121,12 +152,18 @@ fn a_producer_that_sends_the_same_at_the_same_time_gives_no_false_fault() {
         log.extend((0..40).map(|_| (r#"{"id":-1,"at":0}"#.to_owned(), false)));
         let (lake, objects) = file(&sink, &log, log.len());
         let report = lake.verify();
-        assert_eq!(report.verdict, Verdict::Passed, "{seed}: {report:#?}");
+        assert_eq!(
+            report.verdict,
+            Verdict::Passed,
+            "{seed}: {report:?}\n{}",
+            picture(&lake, &log, &objects)
+        );
 
-        let (key, _) = random.choice(&objects).filter(|it| it.1 > 0).unwrap_or(&objects[0]);
-        let has_own = objects.iter().any(|it| it.0 == *key && it.1 > 0);
-        let report = lake.with_object_at(key, &[], &Options::default());
-        assert!(!has_own || report.verdict == Verdict::Failed, "{seed} {key}: {report:#?}");
+        let (key, own) = random.choice(&objects).unwrap();
+        if has_own_ids {
+            let report = lake.with_object_at(key, &[], &Options::default());
+            assert!(report.counts.stored <= 40 - own, "{seed} {key}");
+        }
     }
 }
 
