@@ -2,6 +2,7 @@
 
 mod broker;
 mod consume;
+mod demo;
 mod generate;
 mod produce;
 mod sink;
@@ -12,6 +13,7 @@ pub use sink::ConnectorArgs;
 
 const EXAMPLES: &str = "\
 Examples:
+  franker demo
   franker gen -b embedded -t events -n 1000000
   franker produce -b localhost:9092 -t logs app.log
   franker consume -b localhost:9092 -t logs -e
@@ -28,6 +30,7 @@ pub enum Command {
     Broker(broker::Broker),
     #[command(subcommand)]
     Sink(sink::Sink),
+    Demo(demo::Demo),
 }
 
 impl Command {
@@ -38,6 +41,7 @@ impl Command {
             Self::Consume(command) => command.run(),
             Self::Broker(command) => command.run(),
             Self::Sink(command) => command.run(),
+            Self::Demo(command) => command.run(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod broker;
 mod consume;
+mod demo;
 mod failures;
 mod files;
 mod generate;

@@ -4,7 +4,7 @@ mod answer;
 mod cases;
 mod explain;
 mod run;
-mod verdict;
+pub(super) mod verdict;
 mod verify;
 
 use std::path::PathBuf;
