@@ -14,12 +14,14 @@ use franker_sink::manifest::{Ending, Writer};
 use franker_sink::{Outcome, Sink, Template, rfc3339};
 use franker_testdata::events::{Fields, Generator, Plan};
 use franker_testdata::time::Zone;
-use franker_testdata::{Encoder, Format, framing};
+use franker_testdata::{Encoder, Format};
 
 use super::ConnectorArgs;
 use crate::args::{ClusterArgs, Usage, ValueArgs};
 use crate::console::{self, counted};
 use crate::{load, output};
+
+const NEEDS_REGISTRY: Usage = Usage("value.converter reads Avro or Protobuf, so give --registry");
 
 const EXAMPLES: &str = "\
 Examples:
@@ -99,6 +101,10 @@ impl Cases {
         }
 
         let cluster = self.cluster.resolve()?;
+        ensure!(
+            self.manifest.is_none() || cluster.config.get("acks").is_none_or(|acks| acks != "0"),
+            Usage("--manifest needs offsets, which acks=0 does not give")
+        );
         let broker = cluster.is_embedded.then(Broker::start).transpose()?;
         let config = match &broker {
             Some(broker) => cluster.config.bootstrap_servers(broker.bootstrap_servers()),
@@ -106,10 +112,9 @@ impl Cases {
         };
         let manifest = self.manifest.map(|path| Writer::create(path, &sink, &self.id_from));
         let target = Target { config, topic, partitions_to_create: self.create_topic };
-        let sent = target.send(&cases, manifest.transpose()?)?;
-        let closing = sent - cases.list().count() as u64;
+        target.send(&cases, manifest.transpose()?)?;
         console::note(format_args!("sent to topic '{}': {}", target.topic, describe(&cases)));
-        console::note(format_args!("{}: {method}", counted(closing, "closing record")));
+        console::note(format_args!("closing records: {method}"));
         Ok(ExitCode::SUCCESS)
     }
 
@@ -124,6 +129,10 @@ impl Cases {
     /// A value for the cases to be like, if the flags give one. Tells `sink` its schema.
     fn sample(&self, sink: &mut Sink, topic: &str) -> Result<Option<(Vec<u8>, Encoder)>> {
         let (format, schema) = self.format.load()?;
+        ensure!(sink.registry_format().is_none() || self.format.has_schema(), NEEDS_REGISTRY);
+        // A registry's usual format is the converter's, unless a flag or a schema says otherwise.
+        let is_open = schema.is_none() && self.format.value_format.is_none();
+        let format = sink.registry_format().filter(|_| is_open).unwrap_or(format);
         let mut generator = match schema {
             Some(schema) => Generator::new(schema, format, Fields::default(), Zone::UTC)?,
             None if self.value.is_none() && format == Format::Json => return Ok(None),
@@ -138,8 +147,7 @@ impl Cases {
             value.extend(generator.generate(&event)?.value);
         }
         if sink.registry_format().is_some() {
-            let needs = Usage("value.converter reads Avro or Protobuf, so give --registry");
-            let (id, _) = framing::split(&value).ok().filter(|_| !self.list).ok_or(needs)?;
+            let id = encoder.schema_id().ok_or(NEEDS_REGISTRY)?;
             sink.add_schema(id, encoder.binary_schema()?)?;
         }
         Ok(Some((value, encoder)))
@@ -148,7 +156,7 @@ impl Cases {
 
 impl Target {
     #[tokio::main(flavor = "current_thread")]
-    async fn send(&self, cases: &cases::Cases, mut manifest: Option<Writer<'_>>) -> Result<u64> {
+    async fn send(&self, cases: &cases::Cases, mut manifest: Option<Writer<'_>>) -> Result<()> {
         let Self { config, topic, .. } = self;
         if let Some(partitions) = self.partitions_to_create {
             load::create_topic(config, topic, partitions).await?;
@@ -159,10 +167,10 @@ impl Target {
         let closed = producer.close().await;
         let ending = if sent.is_ok() { Ending::Complete } else { Ending::CutShort };
         let summary = manifest.map(|manifest| manifest.finish(ending)).transpose();
-        let sent = sent?;
+        sent?;
         closed?;
         summary?.iter().for_each(load::summarize);
-        Ok(sent)
+        Ok(())
     }
 }
 
