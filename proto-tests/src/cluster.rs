@@ -232,15 +232,19 @@ fn start_zookeeper(version: &str, port: u16) -> Jvm {
     jvm
 }
 
-fn free_ports(nodes: usize) -> Vec<Ports> {
-    // Each stays bound until all are chosen, so that no two are the same.
+/// Each port stays bound until the source is dropped, so that no two are the same.
+pub(crate) fn free_port_source() -> impl FnMut() -> u16 {
     let mut bound = Vec::new();
-    let mut free = || {
+    move || {
         let listener = TcpListener::bind(loopback(0)).unwrap();
         let port = listener.local_addr().unwrap().port();
         bound.push(listener);
         port
-    };
+    }
+}
+
+fn free_ports(nodes: usize) -> Vec<Ports> {
+    let mut free = free_port_source();
     (0..nodes)
         .map(|_| Ports { clients: free(), controller: free(), behind_proxy: free() })
         .collect()

@@ -19,13 +19,14 @@ mod node;
 mod protocol;
 pub mod proxy;
 mod record;
+pub mod s3;
 mod topic;
 mod wait;
 mod workload;
 
 pub use census::Census;
 pub use cluster::{Cluster, ClusterBuilder};
-pub use command::{command, franker};
+pub use command::{command, franker, franker_alone};
 pub use journal::{Journal, check_committed};
 pub use jvm::run_dir;
 pub use kafka::{Kafka, kafka};

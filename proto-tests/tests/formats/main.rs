@@ -4,6 +4,7 @@ mod dumps;
 mod java;
 mod patterns;
 mod registry;
+mod stand_in;
 
 use franker_testdata::time::{Encoding, Time, Zone};
 use proto_tests::{Blob, Topic, formats, franker, kafka};
