@@ -20,6 +20,7 @@ mod terminal;
 mod transactions;
 #[path = "../../../../tests/broker/txn.rs"]
 mod txn;
+mod verify;
 
 use std::process::Command;
 

@@ -54,6 +54,9 @@ impl Reader {
                 let cause = format_args!("it has version {other}, which needs a later franker");
                 return Err(unreadable(path, cause));
             }
+            Err(error) if memchr::memmem::find(&lines.line, b"franker_manifest").is_some() => {
+                return Err(error);
+            }
             Err(_) => return Err(lines.bad("this is not the first line of a manifest")),
         };
         Ok(Self { lines, header, records: 0, end: None })

@@ -125,10 +125,14 @@ impl<'a> Writer<'a> {
         self.end.unknown += 1;
     }
 
-    /// Writes the rest, and the line that says how the run ended.
+    /// Writes the rest, and the line that says how the run ended. A run that failed before its
+    /// first record leaves the file empty, for the next attempt.
     pub fn finish(mut self, ending: Ending) -> Result<Summary, Error> {
-        self.write_open()?;
-        self.output.write(&End { ending, ..self.end })?;
+        let End { records, not_written, unknown, .. } = self.end;
+        if ending == Ending::Complete || records + not_written + unknown > 0 {
+            self.write_open()?;
+            self.output.write(&End { ending, ..self.end })?;
+        }
         Ok(self.summary)
     }
 

@@ -107,9 +107,9 @@ fn chart(directories: &[Directory]) -> Vec<String> {
         let bar: String = pieces
             .map(|(count, piece)| piece.repeat((count * BAR_LEN).div_ceil(longest) as usize))
             .collect();
-        let faults = parts[1..].iter().zip(["missing", "extra"]).filter(|(count, _)| **count > 0);
-        let faults: String = faults.map(|(count, what)| format!(", {count} {what}")).collect();
-        format!("{label:width$}  {bar} {}{faults}", parts[0])
+        let counts = parts.iter().zip(["", " missing", " extra"]).filter(|(count, _)| **count > 0);
+        let counts: Vec<_> = counts.map(|(count, what)| format!("{count}{what}")).collect();
+        format!("{label:width$}  {bar} {}", counts.join(", "))
     };
     let legend = (per_bar > 1)
         .then(|| format!("Each bar is for {per_bar} directories, from the one named:"));
