@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 
 use super::head;
-use super::run::{ANY, Key, Lane, Run};
+use super::run::{ANY, DirectoryId, Key, Lane, NOWHERE, Run};
 use super::sightings::{ObjectId, Proof, Sightings};
 use super::survey::{Object, Shelf};
 
@@ -80,6 +80,20 @@ fn go_by_ids<'a>(seen: &mut Sightings<'a>, object: &'a Object) {
     }
 }
 
+/// An offset before which the run's own records must have triggered an object's upload.
+fn upload_end(run: &Run, lane: &Lane, start: i64, directory: DirectoryId) -> Option<i64> {
+    let from = lane.rank(start + 1);
+    let more =
+        run.header.uploads.flush_size.saturating_sub(1).saturating_add(lane.holes.len() as u64);
+    let full = from.saturating_add(more.try_into().unwrap_or(usize::MAX));
+    let is_elsewhere = |&index: &usize| ![directory, ANY, NOWHERE].contains(&lane.directory(index));
+    let rotates = run.header.uploads_each_directory();
+    match rotates.then(|| (from..full.min(lane.len())).find(is_elsewhere)).flatten() {
+        Some(index) => Some(lane.offset(index)),
+        None => (1..=lane.len()).contains(&full).then(|| lane.offset(full - 1).max(start) + 1),
+    }
+}
+
 /// Goes through the rows of an object that starts within the run.
 struct Walk<'a, 'b> {
     seen: &'b mut Sightings<'a>,
@@ -119,11 +133,7 @@ impl<'a, 'b> Walk<'a, 'b> {
         let directories = [own.map_or(object.directory_id, |it| lane.directory(it)), ANY];
         let expected = directories.into_iter().map(|it| lane.of_directory(it, from));
         let expected = expected.into_iter().find(|records| !records.is_empty()).unwrap_or_default();
-        // The upload has come by the time that so many more of the run's records were stored.
-        let more = run.header.uploads.flush_size.saturating_sub(1) + lane.holes.len() as u64;
-        let last =
-            (from as u64).saturating_add(more).checked_sub(1).filter(|&it| it < lane.len() as u64);
-        let end = last.map(|last| lane.offset(last as usize).max(object.start) + 1);
+        let end = upload_end(run, lane, object.start, directories[0]);
         let end = end.into_iter().chain((limit < i64::MAX).then_some(limit)).min();
         let (offset, doubles) = (object.start, Vec::new());
         Self {

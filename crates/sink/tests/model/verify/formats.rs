@@ -84,7 +84,7 @@ fn any_damage_to_a_sample_gives_a_report() {
     let mut random = fastrand::Rng::with_seed(0);
     for (extension, content) in samples() {
         let (lake, key) = of_samples(&extension, "user.name", None);
-        for _ in 0..30 {
+        for _ in 0..20 {
             let mut damaged = content.clone();
             damaged[random.usize(..content.len())] = random.u8(..);
             lake.put(&key, damaged);

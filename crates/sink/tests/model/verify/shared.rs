@@ -203,3 +203,13 @@ fn rows_that_are_dropped_or_written_again_are_found() {
         assert_eq!(faults(&lake.verify()), expected, "{ids:?}");
     }
 }
+
+#[test]
+fn a_row_too_many_at_the_end_of_a_directory_is_no_later_runs() {
+    let values = [r#"{"id":0,"at":0}"#, r#"{"id":1,"at":3600000}"#];
+    let log = values.map(|value| (value.to_owned(), true)).into();
+    let (lake, objects) =
+        file(&sink(&[BY_TIME, BY_FIELD, "flush.size=9 rotate.interval.ms=1"]), &log, 2);
+    lake.put(&objects[0].0, [values[0]; 2].join("\n"));
+    assert_eq!(faults(&lake.verify()), [0, 1, 0]);
+}
