@@ -29,6 +29,9 @@
 //!
 //! [`Sink::predict`] follows one record, and [`Sink::explain`] says how. [`Rotation`] groups stored
 //! records into objects. Whatever is outside the model gives an [`Error`], never a guess.
+//!
+//! On the model, [`cases`] makes the records that would expose a wrong sink, [`run`] stands in for
+//! the sink, and [`verify`] compares a [`store`] with the [`manifest`] of a run.
 
 pub mod cases;
 pub mod closing;
