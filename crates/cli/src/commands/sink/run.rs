@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::thread;
 
 use anyhow::{Result, ensure};
 use franker_sink::run::{self, Options, Report, RunError, Stop};
@@ -94,10 +93,7 @@ fn schema(registry: Option<&Registry>, id: u32) -> Result<Schema, Error> {
     let missing = || Error::Input(format!("the schema with the id {id} needs --registry"));
     let registry = registry.ok_or_else(missing)?;
     // The first message stands for its file, in which each record names its own.
-    let find = || Ok::<_, franker_testdata::Error>(registry.by_id(id)?.schema_for(&[0])?.0);
-    // The registry's client blocks, which it must not do on a thread of the runtime.
-    let found = thread::scope(|scope| scope.spawn(find).join());
-    let found = found.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let found = registry.by_id(id).and_then(|it| Ok(it.schema_for(&[0])?.0));
     found.map_err(|cause| Error::Input(format!("schema {id}: {cause}")))
 }
 
