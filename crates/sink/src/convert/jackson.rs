@@ -7,6 +7,8 @@ use crate::error::{Class, Halt, Java, unmodelled};
 
 const MAX_DEPTH: usize = 200;
 const MAX_NUMBER_LEN: usize = 1000;
+/// So many names are compared sooner than they are hashed.
+const FEW_MEMBERS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub enum Node {
@@ -135,6 +137,10 @@ impl<'a> Reader<'a> {
             reader.expect(":")?;
             Ok((name, reader.value(depth)?))
         })?;
+        let is_repeated = |at: usize| members[..at].iter().any(|it| it.0 == members[at].0);
+        if members.len() <= FEW_MEMBERS && !(1..members.len()).any(is_repeated) {
+            return Ok(Node::Object(members));
+        }
         let last: HashMap<_, _> =
             members.iter().enumerate().map(|(at, (name, _))| (name, at)).collect();
         let counts: Vec<_> =
@@ -163,6 +169,13 @@ impl<'a> Reader<'a> {
     fn text(&mut self) -> Java<String> {
         let (start, mut escaped) = (self.rest.trim_ascii_start(), false);
         self.expect("\"")?;
+        let plain = self.rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '));
+        if let Some((text, [b'"', rest @ ..])) = plain.map(|len| self.rest.split_at(len))
+            && let Ok(text) = str::from_utf8(text)
+        {
+            self.rest = rest;
+            return Ok(text.to_owned());
+        }
         let len = self.rest.iter().position(|&byte| {
             let ends = byte == b'"' && !escaped;
             escaped = byte == b'\\' && !escaped;
