@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use franker::ErrorKind;
 
 use crate::console::{self, counted};
-use crate::load::Outlet;
+use crate::load::{FlagError, Outlet};
 
 /// Turns lines into records.
 pub trait Format: Send + 'static {
@@ -126,7 +126,9 @@ impl<F: Format> Intake<F> {
     #[cold]
     fn refuse(&mut self, line: &[u8], number: u64, error: anyhow::Error) -> Result<()> {
         let kind = error.downcast_ref().map(franker::Error::kind);
-        if !matches!(kind, None | Some(ErrorKind::InvalidRecord | ErrorKind::RecordTooLarge)) {
+        if error.is::<FlagError>()
+            || !matches!(kind, None | Some(ErrorKind::InvalidRecord | ErrorKind::RecordTooLarge))
+        {
             return Err(error);
         }
         let (position, first) = (self.position(number), number - self.held.1);

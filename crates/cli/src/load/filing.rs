@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use franker_sink::manifest::Writer;
 use franker_sink::{Error, Record, Sink, Template, closing};
 use franker_testdata::Encoder;
@@ -35,6 +35,11 @@ pub struct FilingArgs {
     #[arg(long, group = "filing")]
     close: bool,
 }
+
+/// The context of an error that lies in a flag, and not in the record that showed it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} cannot be used")]
+pub struct FlagError(pub(super) &'static str);
 
 /// What a load knows of its sink.
 #[derive(Clone)]
@@ -100,14 +105,18 @@ impl Filing {
         self.check_topic(record.topic)?;
         if self.manifest.is_some() {
             let lacks_id = Writer::lacks_id(self.sink, &self.id_field, record)?;
-            ensure!(
-                !(lacks_id && self.needs_id),
-                "the sink would store no number or string in the field '{}', so there is no id",
-                self.id_field
-            );
+            if lacks_id && self.needs_id {
+                let field = &self.id_field;
+                let cause =
+                    anyhow!("the sink would store no number or string in the field '{field}'");
+                return Err(cause.context(FlagError("--id-from")));
+            }
         }
         if self.closes {
-            closing::records(&self.template(record.topic, record.value)?, []).map(drop)?;
+            let template = self.template(record.topic, record.value);
+            template
+                .and_then(|it| closing::records(&it, []).map(drop))
+                .context(FlagError("--close"))?;
         }
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! Follows each record to its offset, on a thread of its own, for the manifest and for `--close`.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use franker::{Delivery, Outcome, RecordMetadata, SerializedRecord};
@@ -13,12 +14,14 @@ use franker_sink::{Record, TestRecord, closing};
 use tokio::sync::SetOnce;
 
 use super::OwnedHeader;
-use super::filing::Filing;
+use super::filing::{Filing, FlagError};
 use super::gate::Gate;
 use crate::console::{self, counted};
 
-/// How many records may wait for their acknowledgement or their prediction.
+/// How many records may wait, beside as many that the thread has taken.
 const BACKLOG: usize = 1 << 15;
+/// How long a record waits for its block to fill. A run that is killed does not list those that wait.
+const FLUSH_TIME: Duration = Duration::from_secs(1);
 /// After so many bytes of keys and values, the source lets the thread catch up.
 const BACKLOG_LEN: usize = 64 << 20;
 const DIED: &str = "the thread that writes the manifest has died";
@@ -39,6 +42,8 @@ pub(super) struct Clerk {
 }
 
 enum Message {
+    /// Asks for the manifest's first line.
+    Begin(SyncSender<Result<(), franker_sink::Error>>),
     Sent(Pending, Delivery),
     /// Asks where the records so far went.
     Topics(SyncSender<Topics>),
@@ -104,6 +109,9 @@ impl Clerk {
         if !self.has_checked.get() {
             let timestamp = record.timestamp.unwrap_or(jiff::Timestamp::now().as_millisecond());
             self.filing.check_first(&Record { timestamp, ..pending.record() })?;
+            let (answer, begun) = mpsc::sync_channel(1);
+            self.post(Message::Begin(answer))?;
+            begun.recv().context(DIED)?.context(FlagError("--manifest"))?;
             self.has_checked.set(true);
         }
         let len = [record.key, record.value].into_iter().flatten().map(<[u8]>::len).sum::<usize>();
@@ -169,14 +177,32 @@ impl Books {
         messages: &Receiver<Message>,
         has_failed: &SetOnce<()>,
     ) -> Result<(), franker_sink::Error> {
-        let mut result = Ok(());
-        for message in messages {
+        let (mut result, mut flushed_at, mut taken) = (Ok(()), Instant::now(), VecDeque::new());
+        loop {
+            if flushed_at.elapsed() >= FLUSH_TIME {
+                result = result.and_then(|()| self.writer.as_mut().map_or(Ok(()), Writer::flush));
+                flushed_at = Instant::now();
+            }
+            if result.is_err() {
+                let _ = has_failed.set(());
+            }
+            let Some(message) = taken.pop_front() else {
+                match messages.recv_timeout(FLUSH_TIME.saturating_sub(flushed_at.elapsed())) {
+                    // Taken one by one, each would wake a source that waits for room.
+                    Ok(first) => {
+                        taken.extend([first].into_iter().chain(messages.try_iter().take(BACKLOG)))
+                    }
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => return result,
+                }
+                continue;
+            };
             match message {
+                Message::Begin(answer) => {
+                    drop(answer.send(self.writer.as_mut().map_or(Ok(()), Writer::begin)));
+                }
                 Message::Sent(pending, delivery) => {
                     result = result.and_then(|()| self.enter(&pending, delivery.wait()));
-                    if result.is_err() {
-                        let _ = has_failed.set(());
-                    }
                 }
                 Message::Topics(answer) => drop(answer.send(std::mem::take(&mut self.topics))),
                 Message::Marker(marker) => drop(marker),
@@ -187,7 +213,6 @@ impl Books {
                 }
             }
         }
-        result
     }
 
     fn enter(

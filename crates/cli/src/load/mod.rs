@@ -16,7 +16,7 @@ use anyhow::{Result, bail};
 pub use args::{LoadArgs, parse_header};
 use embedded::Embedded;
 use filing::Filing;
-pub use filing::FilingArgs;
+pub use filing::{FilingArgs, FlagError};
 use franker::Config;
 use franker::reader::{self, Creation};
 pub use ledger::summarize;

@@ -156,8 +156,7 @@ fn a_csv_file_is_verified_by_its_own_id_and_time() {
     let site = Site::new("");
     let csv = "order,paid\nA-1,2024-08-05T00:59:59Z\nA-2,2024-08-05T01:00:00Z\n";
     let line = "produce --format csv --time-from paid -p 0 --close --manifest m --id-from";
-    site.send(&format!("{line} nr"), csv)
-        .expect(1, &["error: line 2", "field 'nr'", "0 acknowledged"]);
+    site.send(&format!("{line} nr"), csv).expect(1, &["field 'nr'", "0 acknowledged"]);
     site.send(&format!("{line} order"), csv).expect(0, &[]);
     site.file("");
     site.expect("m", 0, json!({ "stored": 2 }));
@@ -184,6 +183,52 @@ fn dead_letters_are_found_with_and_without_their_headers() {
         let without_cluster = run(franker(&format!("{VERIFY} m")).current_dir(&site.folder), "");
         assert_prints(&without_cluster, 3, &["1 unchecked", "give -b"]);
     }
+}
+
+#[test]
+fn dead_letters_of_another_connector_or_a_former_topic_are_not_the_runs() {
+    let more = [DEAD_LETTERS, "errors.deadletterqueue.context.headers.enable=true\n"].concat();
+    let site = Site::new(&format!("{more}name=ours"));
+    let line = "produce -p 0 -H createdate=1722816000000 --manifest m --close";
+    site.send(line, "{\"id\":\n{\"id\":1}\n").expect(0, &[]);
+    site.file("");
+    file(&site.folder, "c", [CONNECTOR, &more, "name=theirs"].concat());
+    site.file("");
+    for offset in 0..2 {
+        let context =
+            ["topic=t", "partition=0", "connector.name=ours", &format!("offset={offset}")];
+        let context = context.map(|it| format!("-H __connect.errors.{it}")).join(" ");
+        let line = format!("produce -t dlq --format jsonl {context}");
+        run(&mut site.command(&line), r#"{"ts":1,"payload":"former"}"#).expect(0, &[]);
+    }
+    site.expect("m", 0, json!({ "stored": 1, "dead_letters": 1 }));
+}
+
+#[test]
+fn a_flag_that_does_not_fit_the_records_is_named_and_no_line_is_blamed() {
+    let by_field = "partitioner.class=io.confluent.connect.storage.partitioner.FieldPartitioner
+        partition.field.name=id";
+    for (more, flags, flag) in
+        [("", "--manifest m --id-from nope", "--id-from"), (by_field, "--close", "--close")]
+    {
+        let line = format!("produce --format csv --time-from at {flags}");
+        let ended = Site::new(more).send(&line, "id,at\n1,2024-08-05T00:00:00Z\n");
+        let ended = ended.expect(1, &[&format!("{flag} cannot be used"), "0 acknowledged"]);
+        assert!(!ended.stderr.contains("--start-line"), "{}", ended.stderr);
+    }
+}
+
+#[test]
+fn a_killed_run_leaves_a_manifest_that_no_other_run_takes() {
+    let site = Site::new("");
+    let line = "produce -t t --connector c -H createdate=1722816000000 --manifest m";
+    let mut running = Running::start(&mut site.command(line));
+    running.write("{\"id\":1}\n");
+    site.broker.wait_for_produce_requests(1).unwrap();
+    assert_prints(&site.verify("m --allow-held"), 3, &["the manifest has no end"]);
+    assert!((0..5000).any(|_| site.expect("m", 3, json!({}))["records"] == 1));
+    drop(running);
+    run(&mut site.command(line), "").expect(2, &["it is not empty"]);
 }
 
 #[test]
@@ -242,7 +287,7 @@ fn a_signal_leaves_a_manifest_of_what_was_acknowledged() {
 #[test]
 fn a_manifest_that_cannot_be_written_fails_the_run() {
     let site = Site::new("");
-    let phrases = ["cannot write the manifest /dev/full", "stopped before event"];
+    let phrases = ["cannot write the manifest /dev/full", "0 acknowledged"];
     site.send("gen -n 100000000 -p 0 --manifest /dev/full", "").expect(1, &phrases);
 }
 

@@ -26,6 +26,12 @@ pub struct Header {
     pub buckets: Option<Buckets>,
     /// The connector's dead letter topic.
     pub dead_letter_topic: Option<String>,
+    /// The connector's name, which its dead letters carry.
+    #[serde(default)]
+    pub connector: Option<String>,
+    /// Whether the blocks have checksums of rows.
+    #[serde(default)]
+    pub row_checksums: bool,
 }
 
 /// How objects are named and written.
@@ -105,8 +111,21 @@ impl Header {
             },
             buckets,
             dead_letter_topic: sink.dead_letter_topic().map(str::to_owned),
+            connector: Some(sink.name.clone()).filter(|name| !name.is_empty()),
+            row_checksums: has_plain_rows(sink),
         }
     }
+}
+
+/// Whether the model knows each byte of a row.
+pub(super) fn has_plain_rows(sink: &Sink) -> bool {
+    matches!(sink.layout.format(), Format::Json | Format::ByteArray)
+}
+
+/// What [`Entry::checksum`] holds.
+#[inline]
+pub(crate) fn row_checksum(row: &[u8]) -> u32 {
+    (crc32fast::hash(row) & Entry::CHECKSUM_MASK).max(1)
 }
 
 /// What should become of a record.
@@ -136,7 +155,7 @@ pub struct Fate {
     /// Why it is not stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
-    /// Of a dead letter that will have no context headers.
+    /// Of a dead letter.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checksum: Option<u32>,
     /// Whether the worker reads the record's time in its own zone.
@@ -171,12 +190,17 @@ pub struct Block<'a> {
     pub partition: i32,
     /// Each fate that one of them has.
     pub fates: Vec<Fate>,
+    /// The lowest and the highest of their timestamps.
+    #[serde(default)]
+    pub timestamps: Option<[i64; 2]>,
     /// Each is the difference from the one before, as in `times`.
     pub(super) offsets: Vec<i64>,
     #[serde(borrow)]
     pub(super) ids: Vec<Option<Id<'a>>>,
     pub(super) times: Vec<Option<i64>>,
     pub(super) fate_of: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) checksums: Vec<u32>,
 }
 
 /// One record of a [`Block`].
@@ -192,6 +216,12 @@ pub struct Entry<'a> {
     pub fate: &'a Fate,
     /// The place of `fate` in [`Block::fates`].
     pub fate_index: usize,
+    /// Of its row in an object: 24 bits, which are 0 only if the row is not known.
+    pub checksum: u32,
+}
+
+impl Entry<'_> {
+    pub(crate) const CHECKSUM_MASK: u32 = (1 << 24) - 1;
 }
 
 impl Block<'_> {
@@ -199,17 +229,21 @@ impl Block<'_> {
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let (mut offset, mut last_time) = (0_i64, 0_i64);
         let columns = self.offsets.iter().zip(&self.ids).zip(&self.times).zip(&self.fate_of);
+        let mut checksums = self.checksums.iter();
         columns.map(move |(((&step, id), time), &fate_index)| {
             offset = offset.wrapping_add(step);
             last_time = last_time.wrapping_add(time.unwrap_or(0));
             let (id, time) = (id.as_ref(), time.map(|_| last_time));
-            Entry { offset, id, time, fate: &self.fates[fate_index], fate_index }
+            let checksum = checksums.next().map_or(0, |it| it & Entry::CHECKSUM_MASK);
+            Entry { offset, id, time, fate: &self.fates[fate_index], fate_index, checksum }
         })
     }
 
     pub(super) fn check(&self) -> Result<(), &'static str> {
         let len = self.offsets.len();
-        if [self.ids.len(), self.times.len(), self.fate_of.len()] != [len; 3] {
+        if [self.ids.len(), self.times.len(), self.fate_of.len()] != [len; 3]
+            || ![0, len].contains(&self.checksums.len())
+        {
             Err("its lists differ in length")
         } else if self.fate_of.iter().any(|&index| index >= self.fates.len()) {
             Err("a record has a fate that is not listed")

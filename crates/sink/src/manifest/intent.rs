@@ -1,6 +1,7 @@
 //! Where a record belongs: where the sink would put it if it read the time that was meant.
 
-use super::{Destiny, Fate, Id, IdField};
+use super::format::has_plain_rows;
+use super::{Destiny, Fate, Id, IdField, row_checksum};
 use crate::data::Value;
 use crate::explain::Trace;
 use crate::extractor::Extractor;
@@ -32,6 +33,7 @@ impl<'a> Sent<'a> {
 
 pub(super) struct Intent {
     pub id: Option<Id<'static>>,
+    pub checksum: u32,
     pub time: Option<i64>,
     pub fate: Fate,
     /// The other directory that the model expects the sink to choose.
@@ -47,7 +49,7 @@ impl Intent {
             }
             Ok(Prediction { outcome, .. }) => {
                 let id = record.value.map(|value| field.in_bytes(value).into_owned());
-                Self { id, ..Self::bare(not_stored(sink, record, &outcome)) }
+                Self { id, ..Self::bare(not_stored(record, &outcome)) }
             }
             Err(error) => Self::bare(Fate::new(Destiny::Unknown, Some(error.to_string()))),
         };
@@ -56,7 +58,7 @@ impl Intent {
     }
 
     fn bare(fate: Fate) -> Self {
-        Self { id: None, time: None, fate, misfiled_in: None }
+        Self { id: None, checksum: 0, time: None, fate, misfiled_in: None }
     }
 
     fn stored(
@@ -75,6 +77,11 @@ impl Intent {
         }
         let mut intent = Self::bare(Fate::new(Destiny::Stored, None));
         intent.id = field.of_value(&delivered.value, format).map(Id::into_owned);
+        if intent.id.is_some() && has_plain_rows(sink) {
+            let mut row = Vec::with_capacity(2 * sent.record.value.map_or(0, <[u8]>::len));
+            crate::run::rows::print(&sink.layout, format, &delivered.value.value, &mut row);
+            intent.checksum = row_checksum(&row);
+        }
         let by_time = sink.partitioner.by_time().filter(|_| !place.is_tombstone);
         let Some((by_time, read)) = by_time.zip(place.time) else {
             intent.fate.directory = Some(place.directory);
@@ -120,7 +127,7 @@ fn may_use_zone(sink: &Sink, delivered: &SinkRecord) -> bool {
 }
 
 /// The cause leaves out the exception's message, which may quote a transform's literal.
-fn not_stored(sink: &Sink, record: &Record, outcome: &Outcome) -> Fate {
+fn not_stored(record: &Record, outcome: &Outcome) -> Fate {
     let cause =
         outcome.failure().map(|it| format!("{} in {}", it.exception.class, it.stage.name()));
     let destiny = match outcome {
@@ -129,7 +136,7 @@ fn not_stored(sink: &Sink, record: &Record, outcome: &Outcome) -> Fate {
         Outcome::Stops { .. } => Destiny::Stops,
         Outcome::Stored(_) => Destiny::Unknown,
     };
-    let checksum = (destiny == Destiny::DeadLetter && !sink.policy.has_context_headers)
+    let checksum = (destiny == Destiny::DeadLetter)
         .then(|| Fate::checksum_of(record.timestamp, record.key, record.value));
     Fate { checksum, ..Fate::new(destiny, cause) }
 }

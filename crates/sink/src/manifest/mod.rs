@@ -33,6 +33,7 @@ mod intent;
 mod reader;
 mod writer;
 
+pub(crate) use format::row_checksum;
 pub use format::{Block, Buckets, Destiny, End, Ending, Entry, Fate, Header, Objects, Uploads};
 pub use id::Id;
 pub(crate) use id::IdField;

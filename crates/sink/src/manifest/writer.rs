@@ -1,9 +1,11 @@
 //! Writes a manifest while its run goes on.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
+use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::intent::Intent;
 use super::{Block, Destiny, End, Ending, Fate, Header, IdField, Sent};
@@ -65,14 +67,20 @@ struct OpenBlock {
 }
 
 impl<'a> Writer<'a> {
-    /// Refuses a file with content, which may be the only account of an earlier run.
+    /// Refuses a file with content, which may be the only account of an earlier run, and one
+    /// that another run is about to write.
     ///
     /// `id_field` names the id in a value as the sink stores it, after its transforms.
     pub fn create(path: impl AsRef<Path>, sink: &'a Sink, id_field: &str) -> Result<Self, Error> {
         let path = path.as_ref();
         let file = File::options().append(true).create(true).open(path);
         let file = file.map_err(|error| unwritable(path, error))?;
-        if file.metadata().map_err(|error| unwritable(path, error))?.len() > 0 {
+        let metadata = || file.metadata().map_err(|error| unwritable(path, error));
+        // A file system without locks is no reason to refuse.
+        if metadata()?.is_file() && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(unwritable(path, "another run is writing it; give each run a new file"));
+        }
+        if metadata()?.len() > 0 {
             return Err(unwritable(path, "it is not empty; give each run a new file"));
         }
         let header = Some(Header::new(sink, id_field, now()));
@@ -96,9 +104,15 @@ impl<'a> Writer<'a> {
         Ok(delivered.is_some_and(|record| field.field_of(&record.value, format).is_none()))
     }
 
+    /// Writes the first line. Call it before the first record is sent: a run that is killed must
+    /// not leave the empty file of one that never began.
+    pub fn begin(&mut self) -> Result<(), Error> {
+        self.output.begin()
+    }
+
     /// Lists a record. One that the model cannot follow is listed as unknown.
     pub fn add(&mut self, sent: &Sent) -> Result<(), Error> {
-        let Record { topic, partition, offset, .. } = sent.record;
+        let Record { topic, partition, offset, timestamp, .. } = sent.record;
         let intent = Intent::new(self.sink, &self.field, sent, now());
         self.summary.count(&intent);
         let partitions = match self.open.get_mut(topic) {
@@ -106,13 +120,13 @@ impl<'a> Writer<'a> {
             None => self.open.entry(topic.to_owned()).or_default(),
         };
         let open = partitions.entry(partition).or_default();
-        open.push(offset, intent);
+        open.push(offset, timestamp, intent);
         (self.held, self.end.records) = (self.held + 1, self.end.records + 1);
         if open.block.offsets.len() >= BLOCK_LEN || open.text_len >= BLOCK_TEXT_LEN {
             self.held -= open.block.offsets.len();
             self.output.write(&std::mem::take(open).close(topic, partition))?;
         }
-        if self.held >= MAX_HELD { self.write_open() } else { Ok(()) }
+        if self.held >= MAX_HELD { self.flush() } else { Ok(()) }
     }
 
     /// Counts a record that failed, and is not in the topic.
@@ -129,14 +143,16 @@ impl<'a> Writer<'a> {
     /// first record leaves the file empty, for the next attempt.
     pub fn finish(mut self, ending: Ending) -> Result<Summary, Error> {
         let End { records, not_written, unknown, .. } = self.end;
-        if ending == Ending::Complete || records + not_written + unknown > 0 {
-            self.write_open()?;
+        let has_begun = self.output.header.is_none();
+        if has_begun || ending == Ending::Complete || records + not_written + unknown > 0 {
+            self.flush()?;
             self.output.write(&End { ending, ..self.end })?;
         }
         Ok(self.summary)
     }
 
-    fn write_open(&mut self) -> Result<(), Error> {
+    /// Writes the records that wait for their block to fill.
+    pub fn flush(&mut self) -> Result<(), Error> {
         self.held = 0;
         for (topic, partitions) in std::mem::take(&mut self.open) {
             for (partition, open) in partitions.into_iter().filter(|it| !it.1.fates.is_empty()) {
@@ -169,10 +185,13 @@ impl Summary {
 }
 
 impl Output {
+    fn begin(&mut self) -> Result<(), Error> {
+        let Some(header) = self.header.take() else { return Ok(()) };
+        self.write(&header).inspect_err(|_| self.header = Some(header))
+    }
+
     fn write(&mut self, line: &impl serde::Serialize) -> Result<(), Error> {
-        if let Some(header) = self.header.take() {
-            self.write(&header)?;
-        }
+        self.begin()?;
         let written = serde_json::to_vec(line).map_err(io::Error::from).and_then(|mut text| {
             text.push(b'\n');
             self.file.write_all(&text)
@@ -182,13 +201,21 @@ impl Output {
 }
 
 impl OpenBlock {
-    fn push(&mut self, offset: i64, Intent { id, time, fate, .. }: Intent) {
+    fn push(
+        &mut self,
+        offset: i64,
+        timestamp: i64,
+        Intent { id, checksum, time, fate, .. }: Intent,
+    ) {
         let Self { block, fates, last_offset, last_time, text_len } = self;
         if let Some(super::Id::Text(text)) = &id {
             *text_len += text.len();
         }
         block.offsets.push(offset.wrapping_sub(std::mem::replace(last_offset, offset)));
         block.ids.push(id);
+        block.checksums.push(checksum);
+        let [low, high] = block.timestamps.unwrap_or([timestamp; 2]);
+        block.timestamps = Some([low.min(timestamp), high.max(timestamp)]);
         block.times.push(time.map(|time| time.wrapping_sub(std::mem::replace(last_time, time))));
         block.fate_of.push(*fates.entry(fate).or_insert_with_key(|fate| {
             *text_len += fate.directory.as_ref().map_or(0, String::len);
@@ -197,7 +224,10 @@ impl OpenBlock {
         }));
     }
 
-    fn close(self, topic: &str, partition: i32) -> Block<'static> {
+    fn close(mut self, topic: &str, partition: i32) -> Block<'static> {
+        if self.block.checksums.iter().all(|&checksum| checksum == 0) {
+            self.block.checksums.clear();
+        }
         Block { topic: topic.to_owned(), partition, ..self.block }
     }
 }

@@ -18,7 +18,7 @@ mod dead_letters;
 mod earlier;
 mod json;
 mod report;
-mod rows;
+pub(crate) mod rows;
 mod spool;
 mod uploads;
 

@@ -3,7 +3,7 @@
 use super::json::Printer;
 use crate::data::Value;
 use crate::layout::Part;
-use crate::{Format, Sink, SinkRecord};
+use crate::{Format, Layout, Sink, SinkRecord};
 
 pub struct Row<'a> {
     part: &'a Part,
@@ -20,15 +20,10 @@ pub struct Target {
 /// In the order of [`Layout::keys`](crate::Layout::keys), and never empty.
 pub fn of<'a>(sink: &'a Sink, record: &SinkRecord) -> Vec<Row<'a>> {
     let layout = &sink.layout;
-    let printer = Printer { has_numeric_decimals: layout.has_numeric_decimals };
     let row = |part: &'a Part, value: &Value| {
         let mut bytes = Vec::new();
-        if let (Format::ByteArray, Value::Bytes(own)) = (part.format, value) {
-            bytes = [own, layout.separator.as_bytes()].concat();
-        } else {
-            printer.write(value, None, &mut bytes);
-            bytes.push(b'\n');
-        }
+        let separator = print(layout, part.format, value, &mut bytes);
+        bytes.extend(separator.bytes());
         Row { part, bytes }
     };
     let value = Some(&record.value.value).filter(|value| !value.is_null());
@@ -38,6 +33,16 @@ pub fn of<'a>(sink: &'a Sink, record: &SinkRecord) -> Vec<Row<'a>> {
         layout.headers.as_ref().map(|part| row(part, &headers(sink, record))),
     ];
     rows.into_iter().flatten().collect()
+}
+
+/// Appends a row, and returns what follows it in an object.
+pub fn print<'a>(layout: &'a Layout, format: Format, value: &Value, out: &mut Vec<u8>) -> &'a str {
+    if let (Format::ByteArray, Value::Bytes(own)) = (format, value) {
+        out.extend(own);
+        return &layout.separator;
+    }
+    Printer { has_numeric_decimals: layout.has_numeric_decimals }.write(value, None, out);
+    "\n"
 }
 
 /// The objects that begin with `record`. JSON stands in for Avro and Parquet, under its own name.

@@ -17,7 +17,7 @@ pub fn align<'a>(
     shelf: &'a Shelf,
     strays: &'a [Object],
 ) -> Sightings<'a> {
-    let mut seen = Sightings::new(lane);
+    let (mut seen, flush_size) = (Sightings::new(lane), run.header.uploads.flush_size);
     // For each object, the start of the next in its directory.
     let (mut objects, mut starts) = (Vec::new(), HashMap::<&str, [i64; 2]>::default());
     for object in shelf.within.iter().rev() {
@@ -32,12 +32,15 @@ pub fn align<'a>(
 
     let (mut originals, mut misnamed) = (Vec::new(), Vec::new());
     for (object, first, limit) in objects {
-        if lane.at(object.start).is_some_and(|index| !lane.matches(index, first)) {
+        if lane.at(object.start).is_some_and(|index| !lane.shares_id(index, first)) {
             misnamed.push(object);
         } else {
             let id = seen.enrol(object);
             Walk::new(run, &mut seen, object, id, limit).through(&object.keys()[1..]);
             originals.push((object, id));
+            if object.keys().len() as u64 > flush_size && lane.at(object.start).is_some() {
+                seen.overfull.get_or_insert(object);
+            }
         }
     }
     let mut earlier = Vec::new();
@@ -45,7 +48,7 @@ pub fn align<'a>(
         earlier.push((&same_start[0], seen.enrol(&same_start[0])));
         misnamed.extend(&same_start[1..]);
     }
-    head::align(&mut seen, &earlier);
+    head::align(&mut seen, &earlier, flush_size);
     originals.extend(earlier);
 
     let mut copies = HashMap::<_, Vec<_>>::default();
@@ -78,6 +81,12 @@ fn go_by_ids<'a>(seen: &mut Sightings<'a>, object: &'a Object) {
             from = if is_right { index + 1 } else { from };
         }
     }
+}
+
+/// For a row with a record's id, where no other record can be.
+fn proof_by_place(lane: &Lane, index: usize, object: &Object, key: Key) -> Proof {
+    let is_altered = !lane.matches(index, key) && lane.belongs_in(index, object.directory_id);
+    if is_altered { Proof::Altered } else { Proof::Sure }
 }
 
 /// An offset before which the run's own records must have triggered an object's upload.
@@ -129,7 +138,9 @@ impl<'a, 'b> Walk<'a, 'b> {
     ) -> Self {
         let lane = seen.lane;
         let from = lane.rank(object.start + 1);
-        let own = lane.at(object.start).inspect(|&index| seen.see(index, id, Proof::Sure));
+        let own = lane.at(object.start).inspect(|&index| {
+            seen.see(index, id, proof_by_place(lane, index, object, object.keys()[0]));
+        });
         let directories = [own.map_or(object.directory_id, |it| lane.directory(it)), ANY];
         let expected = directories.into_iter().map(|it| lane.of_directory(it, from));
         let expected = expected.into_iter().find(|records| !records.is_empty()).unwrap_or_default();
@@ -160,9 +171,23 @@ impl<'a, 'b> Walk<'a, 'b> {
                     self.take(next, Proof::Sure);
                     self.expected = &self.expected[1..];
                 }
+                Some(next) if self.is_altered(next, key) => {
+                    self.take(next, proof_by_place(self.lane, next, self.object, key));
+                    self.expected = &self.expected[1..];
+                }
                 _ => self.unexpected(key, rows),
             }
         }
+    }
+
+    /// Whether a row that is no record of the run has the id and the place of this one.
+    fn is_altered(&self, index: usize, key: Key) -> bool {
+        let offset = self.lane.offset(index);
+        self.lane.shares_id(index, key)
+            && offset < self.limit
+            && self.spare <= 0
+            && self.others_before(offset, index) == 0
+            && self.lane.around(key, self.from) == [None; 2]
     }
 
     /// A record that the next object should have is here too only if the row cannot be a double.

@@ -18,9 +18,11 @@ pub struct Evidence<'a> {
     pub unreadable: Vec<&'a Object>,
     /// Two objects that have the same record.
     pub twins: Option<[&'a Object; 2]>,
+    pub overfull: Option<&'a Object>,
     /// Dead letters, when their topic is not read.
     pub unread: u64,
     pub unsure: u64,
+    pub altered: u64,
     pub without_id: u64,
     /// Records that are only in objects from before the run.
     pub in_old: u64,
@@ -109,7 +111,15 @@ impl<'a> Evidence<'a> {
         if self.has_lost_stored && self.unreadable.is_empty() {
             causes.push("records are missing though later ones are there: an object was removed or overwritten, retention or compaction removed them before the sink read them, or errors.tolerance=all dropped them".into());
         }
+        causes.extend(self.overfull.map(|object| format!(
+            "the upload of {} has more rows than flush.size={}: rows were added, or the running connector has other settings",
+            object.entry.key, run.header.uploads.flush_size
+        )));
         causes.extend(match self.twins {
+            Some([first, second]) if first.entry.key == second.entry.key => Some(format!(
+                "{} has a record twice: the object was changed after its upload",
+                first.entry.key
+            )),
             Some([first, second]) if first.keys() == second.keys() => Some(format!(
                 "{} has the same records as {}: an object was copied, or was uploaded again under another key",
                 second.entry.key, first.entry.key
@@ -130,7 +140,11 @@ impl<'a> Evidence<'a> {
             (self.unread, "expected in the dead letter topic, which was not read; give -b"),
             (
                 self.unsure,
-                "in an object from before the run, where another run's could have the same ids",
+                "in an object that starts before the run, where another run's could look the same",
+            ),
+            (
+                self.altered,
+                "matched only by a row with the same id and other content: it is another run's and this one's is lost, or the running connector has other converters or transforms",
             ),
         ];
         let own = own

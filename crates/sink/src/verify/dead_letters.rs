@@ -1,7 +1,7 @@
 //! Finds the run's records in the dead letter topic.
 
 use foldhash::HashMap;
-use franker::reader::{BorrowedRecord, Reader};
+use franker::reader::{BorrowedRecord, Reader, TimestampType};
 use franker::{Config, ErrorKind};
 
 use super::run::Run;
@@ -14,7 +14,7 @@ pub struct DeadLetters<'a> {
     run: &'a Run,
     /// `None` if there is no such topic, or no way to it.
     source: Option<(&'a Config, &'a str)>,
-    /// Those that can only be known by their checksum, as a lane and an index.
+    /// Those that are expected, as a lane and an index.
     by_checksum: HashMap<u32, Vec<(usize, usize)>>,
     found: HashMap<(usize, usize), Letter>,
 }
@@ -75,11 +75,7 @@ impl<'a> DeadLetters<'a> {
             for record in batch.records() {
                 let own = match context(&record, "offset") {
                     Some(offset) => self.by_context(&record, offset),
-                    None => {
-                        let checksum =
-                            Fate::checksum_of(record.timestamp, record.key, record.value);
-                        wanted.get_mut(&checksum).and_then(Vec::pop)
-                    }
+                    None => wanted.get_mut(&checksum(&record)).and_then(Vec::pop),
                 };
                 let Some(own) = own else { continue };
                 let letter = found.entry(own).or_default();
@@ -96,10 +92,28 @@ impl<'a> DeadLetters<'a> {
     }
 
     fn by_context(&self, record: &BorrowedRecord, offset: &str) -> Option<(usize, usize)> {
+        let names = self.run.header.connector.as_deref().zip(context(record, "connector.name"));
+        if names.is_some_and(|(own, other)| own != other) {
+            return None;
+        }
         let partition = context(record, "partition")?.parse().ok()?;
-        let lane = self.run.lane_id(context(record, "topic")?, partition)?;
-        Some((lane, self.run.lanes[lane].at(offset.parse().ok()?)?))
+        let id = self.run.lane_id(context(record, "topic")?, partition)?;
+        let lane = &self.run.lanes[id];
+        let index = lane.at(offset.parse().ok()?)?;
+        // A topic that was made anew uses its offsets again.
+        let is_own = match self.run.fates[lane.fate(index)].checksum {
+            _ if record.timestamp_type != TimestampType::CreateTime => true,
+            Some(own) => own == checksum(record),
+            None => {
+                lane.timestamps.is_none_or(|[low, high]| (low..=high).contains(&record.timestamp))
+            }
+        };
+        is_own.then_some((id, index))
     }
+}
+
+fn checksum(record: &BorrowedRecord) -> u32 {
+    Fate::checksum_of(record.timestamp, record.key, record.value)
 }
 
 /// The last counts: a dead letter that was sent again has the headers of both failures.

@@ -26,6 +26,7 @@ enum State {
     /// A dead letter, when their topic is not read.
     Unread,
     Unsure,
+    Altered,
 }
 
 /// All that is known of one lane.
@@ -72,13 +73,14 @@ pub fn judge(
     }
     let within = || survey.shelves.iter().flat_map(|shelf| &shelf.within);
     evidence.unreadable = within().filter(|object| object.rows.is_err()).collect();
+    evidence.overfull = cases.iter().find_map(|case| case.seen.overfull);
 
     // With a schedule, held records come by themselves.
     let awaits_held = counts.held > 0 && !(allow_held && run.header.uploads.schedule_ms.is_none());
     let is_whole = run.end.is_some_and(|end| {
         end.ending == Ending::Complete && end.not_written == 0 && end.unknown == 0
     });
-    let verdict = if faults > 0 || !evidence.unreadable.is_empty() {
+    let verdict = if faults > 0 || !evidence.unreadable.is_empty() || evidence.overfull.is_some() {
         Verdict::Failed
     } else if awaits_held || counts.unchecked > 0 || !is_whole || counts.records == 0 {
         Verdict::Incomplete
@@ -174,6 +176,7 @@ impl<'a> Case<'a> {
             (_, Some(_), _) | (_, _, Some(_)) => State::Misplaced,
             (Destiny::DeadLetter, ..) if !self.letters.is_read() => State::Unread,
             _ if self.seen.best(index).is_some_and(|it| it.0 == Proof::Unsure) => State::Unsure,
+            _ if self.seen.best(index).is_some_and(|it| it.0 == Proof::Altered) => State::Altered,
             _ if index < self.passed => State::Lost,
             _ => State::NotUploaded,
         }
@@ -203,7 +206,7 @@ impl<'a> Case<'a> {
                 (State::NotUploaded, _) if self.is_held(index) => &mut counts.held,
                 (State::NotUploaded, _) => &mut counts.overdue,
                 (State::Stops, _) => &mut counts.stops,
-                (State::Unread | State::Unsure, _) => &mut counts.unchecked,
+                (State::Unread | State::Unsure | State::Altered, _) => &mut counts.unchecked,
             } += 1;
             counts.records += 1;
             counts.duplicates += self.duplicates(index);
@@ -211,6 +214,7 @@ impl<'a> Case<'a> {
             let is_old = object.is_some_and(|object| object.is_old);
             evidence.unread += u64::from(state == State::Unread);
             evidence.unsure += u64::from(state == State::Unsure);
+            evidence.altered += u64::from(state == State::Altered);
             evidence.in_old += u64::from(is_old);
             evidence.misplaced_in_old += u64::from(is_old && state == State::Misplaced);
             evidence.without_id += u64::from(object.is_some() && self.lane.key(index) == NO_KEY);
@@ -231,7 +235,7 @@ impl<'a> Case<'a> {
             State::Misplaced => Some(Kind::Misplaced),
             State::NotUploaded if self.is_held(index) => Some(Kind::Held),
             State::NotUploaded => Some(Kind::Overdue),
-            State::Right | State::Unread | State::Unsure => None,
+            State::Right | State::Unread | State::Unsure | State::Altered => None,
         };
         evidence.add(kind, self.lane, entry, object, letter);
         if let Some((first, second)) = object.zip(self.seen.copies(index).next()) {

@@ -10,9 +10,9 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use crate::Error;
-use crate::manifest::{Destiny, End, Ending, Fate, Header, Id, Reader};
+use crate::manifest::{Destiny, End, Ending, Entry, Fate, Header, Id, Reader};
 
-/// An id in 64 bits.
+/// An id in 40 bits, and then the checksum of the row in 24, which is 0 if it is not known.
 pub type Key = u64;
 /// Of a record or a row that has no id.
 pub const NO_KEY: Key = 1 << 63;
@@ -27,12 +27,19 @@ pub const NOWHERE: DirectoryId = u32::MAX - 1;
 pub const OTHER: DirectoryId = u32::MAX - 2;
 
 #[inline]
-pub fn key_of(id: Option<&Id>) -> Key {
-    match id {
-        None => NO_KEY,
+pub fn key_of(id: Option<&Id>, checksum: u32) -> Key {
+    let id = match id {
+        None => return NO_KEY,
         Some(Id::Number(number)) => *number as Key,
         Some(Id::Text(text)) => FixedState::default().hash_one(text),
-    }
+    };
+    (id ^ id >> 40) << 24 | Key::from(checksum)
+}
+
+/// The key without its checksum.
+#[inline]
+pub fn id_of(key: Key) -> Key {
+    key & !Key::from(Entry::CHECKSUM_MASK)
 }
 
 pub struct Run {
@@ -54,6 +61,8 @@ pub struct Run {
 pub struct Lane {
     pub topic: String,
     pub partition: i32,
+    /// The lowest and the highest of the records' timestamps.
+    pub timestamps: Option<[i64; 2]>,
     base: i64,
     /// From `base`.
     offsets: Vec<i32>,
@@ -112,8 +121,12 @@ impl Run {
                 let lane = &mut run.lanes[lane];
                 let offset = (entry.offset - lane.base).try_into();
                 lane.offsets.push(offset.map_err(|_| refuse("it spans over two billion offsets"))?);
-                lane.keys.push(key_of(entry.id));
+                lane.keys.push(key_of(entry.id, entry.checksum));
                 lane.fates.push(fate as u32);
+            }
+            if let Some((lane, [low, high])) = lane.zip(block.timestamps) {
+                let all = run.lanes[lane].timestamps.get_or_insert([low, high]);
+                *all = [all[0].min(low), all[1].max(high)];
             }
         }
         run.end = reader.end();
@@ -216,7 +229,12 @@ impl Lane {
     /// Whether a row with this key can be that record.
     #[inline]
     pub fn matches(&self, index: usize, key: Key) -> bool {
-        self.keys[index] == key || self.keys[index] == NO_KEY
+        [key, id_of(key), NO_KEY].contains(&self.keys[index])
+    }
+
+    /// Whether the row has that record's id, whatever else it has.
+    pub fn shares_id(&self, index: usize, key: Key) -> bool {
+        [id_of(key), NO_KEY].contains(&id_of(self.keys[index]))
     }
 
     pub fn fate(&self, index: usize) -> usize {
@@ -256,8 +274,11 @@ impl Lane {
     /// The records with this key that are nearest to `from`: before it, and from it on.
     pub fn around(&self, key: Key, from: usize) -> [Option<usize>; 2] {
         let all = self.by_key.get_or_init(|| self.sorted_by(|index| self.keys[index]));
-        let at = all.partition_point(|&it| (self.keys[it as usize], it as usize) < (key, from));
-        [at.wrapping_sub(1), at]
-            .map(|at| all.get(at).map(|&it| it as usize).filter(|&index| self.keys[index] == key))
+        let nearest = |key| {
+            let at = all.partition_point(|&it| (self.keys[it as usize], it as usize) < (key, from));
+            [at.wrapping_sub(1), at]
+                .map(|at| all.get(at).map(|&it| it as usize).filter(|&it| self.keys[it] == key))
+        };
+        Some(nearest(key)).filter(|it| *it != [None; 2]).unwrap_or_else(|| nearest(id_of(key)))
     }
 }

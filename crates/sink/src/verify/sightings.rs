@@ -9,6 +9,8 @@ use super::survey::Object;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Proof {
     None,
+    /// A row in its place has its id, but other content.
+    Altered,
     /// It is in the right place, but offsets that are in no object leave room for another's.
     Unsure,
     /// It is in a wrong place. That counts if the record is seen nowhere else.
@@ -26,6 +28,8 @@ pub struct Sightings<'a> {
     seen_in: Vec<u32>,
     /// Each further sighting, as a record and an object.
     copies: Vec<(u32, u32)>,
+    /// An object of an upload that has records of the run, and more rows than `flush.size`.
+    pub overfull: Option<&'a Object>,
 }
 
 /// An object's number among those of a [`Sightings`].
@@ -35,7 +39,7 @@ pub struct ObjectId(u32);
 impl<'a> Sightings<'a> {
     pub fn new(lane: &'a Lane) -> Self {
         let (proofs, seen_in) = (vec![Proof::None; lane.len()], vec![0; lane.len()]);
-        Self { lane, objects: Vec::new(), proofs, seen_in, copies: Vec::new() }
+        Self { lane, objects: Vec::new(), proofs, seen_in, copies: Vec::new(), overfull: None }
     }
 
     pub fn enrol(&mut self, object: &'a Object) -> ObjectId {

@@ -78,6 +78,7 @@ fn damage_is_named_with_its_line() {
         (SAMPLE.replace("manifest\":1", "manifest\":2"), "version 2, which needs a later franker"),
         ([lines[0], lines[2], lines[3]].join("\n"), "line 3: the run had 8 records, but"),
         (SAMPLE.replace("[40,1,3,1]", "[40]"), "line 2: its lists differ in length"),
+        (SAMPLE.replace(",70000]", "]"), "line 2: its lists differ in length"),
         (SAMPLE.replace("[40,1,", "[40,-99,"), "line 2: an offset is out of range"),
         (SAMPLE.replace("[0,1,2,3]", "[0,1,2,4]"), "line 2: a record has a fate that is not"),
         (SAMPLE.repeat(2), "line 5: it follows the end"),
@@ -111,7 +112,7 @@ fn many_records_come_back_in_few_bytes() {
     let text = write(&sink(&[]), sent);
     let (records, _) = read(&text).unwrap();
     assert_eq!((records.len(), &*records[9999]), (10_000, "1@4999 9999 - Stored partition=1"));
-    assert!(text.len() < 16 * 10_000, "{} bytes", text.len());
+    assert!(text.len() < 24 * 10_000, "{} bytes", text.len());
 }
 
 #[test]
@@ -133,4 +134,12 @@ fn an_earlier_manifest_is_not_overwritten() {
     let error = Writer::create(&file, &sink(&[]), "id").unwrap_err();
     assert!(error.to_string().contains("it is not empty"), "{error}");
     assert_eq!(fs::read_to_string(file).unwrap(), SAMPLE);
+}
+
+#[test]
+fn two_runs_cannot_share_a_manifest() {
+    let (file, sink) = (tempfile::NamedTempFile::new().unwrap(), sink(&[]));
+    let _first = Writer::create(&file, &sink, "id").unwrap();
+    let error = Writer::create(&file, &sink, "id").unwrap_err();
+    assert!(error.to_string().contains("another run is writing it"), "{error}");
 }

@@ -15,9 +15,9 @@ pub fn read_json(input: &mut dyn Read, field: &IdField, rows: &mut Rows) -> io::
         [] => Ok(()),
         // The id is found without parsing, so a row that was cut after it would pass.
         [b'{', rest @ ..] if !rest.ends_with(b"}") => {
-            Err(damaged(format_args!("record {} is not complete", rows.0.len() + 1)))
+            Err(damaged(format_args!("record {} is not complete", rows.keys.len() + 1)))
         }
-        row => rows.push(field.in_json(row).as_ref()),
+        row => rows.push_line(field.in_json(row).as_ref(), row),
     })
 }
 
@@ -30,7 +30,7 @@ pub fn read_bytes(
     if separator.is_empty() {
         return Err(damaged("nothing separates its records"));
     }
-    split(input, separator, |row| rows.push(Some(&field.in_bytes(row))))
+    split(input, separator, |row| rows.push_line(Some(&field.in_bytes(row)), row))
 }
 
 fn split(

@@ -10,7 +10,7 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::run::{Key, key_of};
 use crate::Format;
-use crate::manifest::{Header, Id, IdField};
+use crate::manifest::{Header, Id, IdField, row_checksum};
 
 /// For a row, and for an Avro block.
 const MAX_PIECE_LEN: usize = 64 << 20;
@@ -26,14 +26,22 @@ pub struct Coding {
 pub struct Decoder {
     field: IdField,
     separator: String,
+    has_checksums: bool,
 }
 
 #[derive(Default)]
-struct Rows(Vec<Key>);
+struct Rows {
+    keys: Vec<Key>,
+    has_checksums: bool,
+}
 
 impl Decoder {
     pub fn new(header: &Header) -> Self {
-        Self { field: IdField::new(&header.id_field), separator: header.objects.separator.clone() }
+        Self {
+            field: IdField::new(&header.id_field),
+            separator: header.objects.separator.clone(),
+            has_checksums: header.row_checksums,
+        }
     }
 
     pub fn whole(&self, coding: Coding, content: bytes::Bytes) -> io::Result<Box<[Key]>> {
@@ -42,12 +50,12 @@ impl Decoder {
         }
         let mut rows = Rows::default();
         parquet::read(content, &self.field, &mut rows)?;
-        Ok(rows.0.into())
+        Ok(rows.keys.into())
     }
 
     /// For any format but Parquet, which is read from its end.
     pub fn stream(&self, coding: Coding, input: &mut dyn BufRead) -> io::Result<Box<[Key]>> {
-        let mut rows = Rows::default();
+        let mut rows = Rows { has_checksums: self.has_checksums, ..Rows::default() };
         let mut read_text = |input: &mut dyn io::Read| match coding.format {
             Format::Json => lines::read_json(input, &self.field, &mut rows),
             _ => lines::read_bytes(input, &self.separator, &self.field, &mut rows),
@@ -57,17 +65,27 @@ impl Decoder {
             Coding { is_gzip: true, .. } => read_text(&mut MultiGzDecoder::new(input)),
             _ => read_text(input),
         }?;
-        Ok(rows.0.into())
+        Ok(rows.keys.into())
     }
 }
 
 impl Rows {
     #[inline]
     fn push(&mut self, id: Option<&Id>) -> io::Result<()> {
-        if self.0.len() >= MAX_ROWS {
+        self.push_key(key_of(id, 0))
+    }
+
+    #[inline]
+    fn push_line(&mut self, id: Option<&Id>, row: &[u8]) -> io::Result<()> {
+        self.push_key(key_of(id, if self.has_checksums { row_checksum(row) } else { 0 }))
+    }
+
+    #[inline]
+    fn push_key(&mut self, key: Key) -> io::Result<()> {
+        if self.keys.len() >= MAX_ROWS {
             return Err(damaged(format_args!("it has over {MAX_ROWS} records")));
         }
-        self.0.push(key_of(id));
+        self.keys.push(key);
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ pub fn read(content: Bytes, field: &IdField, rows: &mut Rows) -> io::Result<()> 
     let found =
         columns.iter().position(|it| it.path().string() == field.path && it.max_rep_level() == 0);
     for index in 0..file.num_row_groups() {
-        let (group, before) = (file.get_row_group(index)?, rows.0.len());
+        let (group, before) = (file.get_row_group(index)?, rows.keys.len());
         let level = found.map_or(0, |column| columns[column].max_def_level());
         match found.map(|column| group.get_column_reader(column)).transpose()? {
             Some(ColumnReader::Int32ColumnReader(column)) => {
@@ -32,7 +32,7 @@ pub fn read(content: Bytes, field: &IdField, rows: &mut Rows) -> io::Result<()> 
             }
             _ => (0..group.metadata().num_rows()).try_for_each(|_| rows.push(None)),
         }?;
-        if (rows.0.len() - before) as i64 != group.metadata().num_rows() {
+        if (rows.keys.len() - before) as i64 != group.metadata().num_rows() {
             return Err(damaged("a row group has another length than its footer says"));
         }
     }

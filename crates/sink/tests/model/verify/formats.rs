@@ -127,7 +127,7 @@ fn records_without_an_id_are_counted() {
 #[test]
 fn an_object_too_large_to_hold_is_read_as_it_arrives() {
     let lake = lake(&sink(&["flush.size=2"]), "id", &[r#"{"id":1}"#, r#"{"id":2}"#]);
-    let content = format!("{{\"id\":1,\"a\":\"{}\"}}\n{{\"id\":2}}\n", "x".repeat(25 << 20));
+    let content = format!("{{\"id\":1}}\n{{\"id\":2}}{}\n", " ".repeat(25 << 20));
     lake.put("topics/t/partition=0/t+0+0000000000.json", content);
     assert_eq!(lake.verify().verdict, Verdict::Passed);
 }

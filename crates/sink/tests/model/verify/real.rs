@@ -8,7 +8,7 @@ use franker::blocking::Producer;
 use franker::broker::Broker;
 use franker_sink::manifest::Sent;
 use franker_sink::verify::{Options, Verdict};
-use franker_sink::{Settings, Sink, Worker};
+use franker_sink::{Record, Settings, Sink, Worker};
 use serde_json::Value;
 
 use super::{Lake, assert_cause, elsewhere};
@@ -41,7 +41,13 @@ fn replay(folder: &Path, run: &Value) -> Real {
         let context = context.chain([("topic", &*sink.topics()[0])]);
         let context: Vec<_> =
             context.map(|it| (format!("__connect.errors.{}", it.0), it.1)).collect();
+        let is_source = |it: &Record| {
+            letter["partition"] == *it.partition.to_string()
+                && letter["offset"] == *it.offset.to_string()
+        };
+        let Record { key, value, timestamp, .. } = records(run).find(is_source).unwrap();
         let record = ProducerRecord::new(sink.dead_letter_topic().unwrap());
+        let record = record.key(key).value(value).timestamp(timestamp);
         producer
             .enqueue(context.iter().fold(record, |it, (name, value)| it.header(name, value)))
             .unwrap();

@@ -8,17 +8,17 @@ use franker_sink::manifest::Sent;
 use franker_sink::verify::{Options, Report, Verdict};
 use franker_sink::{Record, Sink};
 
-use super::{Lake, elsewhere};
+use super::{Lake, assert_cause, elsewhere};
 use crate::{BY_FIELD, BY_TIME, record, sink};
 
 const SEEDS: u64 = 40;
 const SKIPS: &str = "errors.tolerance=all";
 
-/// The value at each offset, and whether it is the run's.
+/// The value at each offset, spelled as the sink prints it, and whether it is the run's.
 type Log = Vec<(String, bool)>;
 
 fn events(count: u64, random: &mut Rng) -> Vec<String> {
-    let event = |id| format!(r#"{{"id":{id},"at":{}}}"#, (id / 7 + random.u64(..3)) * 3_600_000);
+    let event = |id| format!(r#"{{"at":{},"id":{id}}}"#, (id / 7 + random.u64(..3)) * 3_600_000);
     (0..count).map(event).collect()
 }
 
@@ -70,7 +70,7 @@ fn repeated_runs(random: &mut Rng) -> Log {
 fn picture(lake: &Lake, log: &Log, objects: &[(String, u64)]) -> String {
     let ids = |text: &str| {
         text.lines()
-            .map(|it| it.split([':', ',']).nth(1).unwrap_or("-"))
+            .map(|it| it.split([':', '}']).nth(2).unwrap_or("-"))
             .collect::<Vec<_>>()
             .join(" ")
     };
@@ -107,7 +107,8 @@ fn other_runs_give_no_false_fault_and_stand_in_for_no_record() {
 #[test]
 fn other_runs_hide_no_removed_copied_or_moved_object() {
     let options = Options::default();
-    for seed in 0..SEEDS {
+    // With 515, an equal run ends an object of the upload before with all that one of ours has.
+    for seed in (0..SEEDS).chain([515]) {
         let random = &mut Rng::with_seed(seed);
         let (sink, log) = (some_sink(random), repeated_runs(random));
         let (lake, mut objects) = file(&sink, &log, log.len());
@@ -206,10 +207,70 @@ fn rows_that_are_dropped_or_written_again_are_found() {
 
 #[test]
 fn a_row_too_many_at_the_end_of_a_directory_is_no_later_runs() {
-    let values = [r#"{"id":0,"at":0}"#, r#"{"id":1,"at":3600000}"#];
+    let values = [r#"{"at":0,"id":0}"#, r#"{"at":3600000,"id":1}"#];
     let log = values.map(|value| (value.to_owned(), true)).into();
     let (lake, objects) =
         file(&sink(&[BY_TIME, BY_FIELD, "flush.size=9 rotate.interval.ms=1"]), &log, 2);
-    lake.put(&objects[0].0, [values[0]; 2].join("\n"));
+    edit(&lake, &objects[0].0, |rows| rows.push(rows[0]));
     assert_eq!(faults(&lake.verify()), [0, 1, 0]);
+    assert_cause(&lake.verify(), "has a record twice");
+}
+
+fn edit(lake: &Lake, key: &str, change: impl FnOnce(&mut Vec<&str>)) {
+    let text = std::fs::read_to_string(lake.path(key)).unwrap();
+    let mut rows = text.lines().collect();
+    change(&mut rows);
+    lake.put(key, rows.join("\n"));
+}
+
+/// Runs of four records with the same ids, and the same bytes if their seeds are the same.
+fn runs(seeds: &[u8], own: usize) -> Log {
+    let run =
+        |(at, seed)| (0..4).map(move |id| (format!(r#"{{"id":{id},"n":{seed}}}"#), at == own));
+    seeds.iter().enumerate().flat_map(run).collect()
+}
+
+#[test]
+fn a_marker_before_the_run_that_cancels_its_share_of_an_upload_loses_nothing() {
+    for seeds in [[1, 2], [1, 1]] {
+        let mut log = runs(&seeds, 1);
+        log.insert(4, ("a transaction's marker".to_owned(), false));
+        log.extend(runs(&[3], 1));
+        let report = file(&sink(&[SKIPS, "flush.size=5"]), &log, log.len()).0.verify();
+        assert_eq!(report.verdict, Verdict::Passed, "{report:#?}");
+    }
+}
+
+#[test]
+fn another_runs_rows_do_not_stand_in_for_removed_ones() {
+    let verify = |seeds: &[u8], own, removed: std::ops::Range<usize>| {
+        let (lake, objects) = file(&sink(&["flush.size=16"]), &runs(seeds, own), 16);
+        edit(&lake, &objects[0].0, |rows| drop(rows.drain(removed)));
+        lake.verify()
+    };
+    for (own, removed, stored) in [(1, 4..8, 0), (0, 0..4, 0), (0, 2..6, 2)] {
+        let report = verify(&[1, 2, 3, 4], own, removed);
+        assert_eq!((report.verdict, report.counts.stored), (Verdict::Incomplete, stored));
+        assert_cause(&report, "the same id and other content");
+    }
+    assert_eq!(verify(&[1, 2, 3, 4], 1, 5..6).counts.lost, 1);
+    assert_eq!(verify(&[1, 2, 3, 4], 2, 5..7).verdict, Verdict::Passed);
+    for removed in [4..8, 5..6, 7..8] {
+        assert_eq!(verify(&[0, 1, 1, 4], 2, removed.start + 4..removed.end + 4).counts.stored, 0);
+    }
+}
+
+#[test]
+fn duplicates_of_the_runs_first_upload_are_found() {
+    let lake = || file(&sink(&["flush.size=8"]), &runs(&[1, 2], 1), 8);
+    let (again, objects) = lake();
+    let key = "topics/t/partition=0/t+0+0000000005.json";
+    again.put(key, std::fs::read(again.path(&objects[0].0)).unwrap());
+    edit(&again, key, |rows| drop(rows.drain(..5)));
+    assert_eq!(faults(&again.verify()), [0, 3, 0]);
+
+    let (longer, objects) = lake();
+    edit(&longer, &objects[0].0, |rows| rows.extend_from_within(4..));
+    assert_eq!(longer.verify().verdict, Verdict::Failed);
+    assert_cause(&longer.verify(), "more rows than flush.size=8");
 }
