@@ -38,7 +38,8 @@ pub fn align<'a>(
             let id = seen.enrol(object);
             Walk::new(run, &mut seen, object, id, limit).through(&object.keys()[1..]);
             originals.push((object, id));
-            if object.keys().len() as u64 > flush_size && lane.at(object.start).is_some() {
+            let is_own = !object.is_old && lane.at(object.start).is_some();
+            if is_own && object.keys().len() as u64 > flush_size {
                 seen.overfull.get_or_insert(object);
             }
         }

@@ -53,8 +53,10 @@ pub fn align<'a>(seen: &mut Sightings<'a>, objects: &[(&'a Object, ObjectId)], f
             seen.see(index, part.id, if is_again { Proof::Sure } else { part.proof });
         }
     }
+    // A former topic's objects may have been written with another `flush.size`.
+    let is_overfull = rows > flush_size && upload.iter().all(|part| !part.object.is_old);
     match upload.iter().find(|part| !part.found.is_empty()) {
-        Some(part) if rows > flush_size => seen.overfull = Some(part.object),
+        Some(part) if is_overfull => seen.overfull = Some(part.object),
         Some(_) if !is_full => {}
         _ => find_altered(seen, upload, counted),
     }

@@ -182,6 +182,8 @@ fn objects_of_a_former_topic_with_the_same_offsets_are_no_duplicates() {
     let (lake, objects) = file(&sink(&[BY_TIME, BY_FIELD, "flush.size=3"]), &log, 6);
     for (key, _) in &objects {
         lake.put(&elsewhere(key), std::fs::read(lake.path(key)).unwrap());
+        // Its connector had a larger `flush.size`.
+        edit(&lake, &elsewhere(key), |rows| rows.extend([r#"{"id":99}"#; 3]));
         let former = File::options().write(true).open(lake.path(&elsewhere(key))).unwrap();
         former.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
     }
