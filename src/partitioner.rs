@@ -10,7 +10,8 @@ type PartitionFn = dyn Fn(&SerializedRecord<'_>, i32) -> Option<i32> + Send + Sy
 /// How records that name no partition are spread over a topic.
 ///
 /// Records that a partitioner leaves open are *sticky*: they stay on one partition for one to two
-/// `batch.size` of bytes, then move to another that has a leader, favouring short queues.
+/// `batch.size` of bytes, then move to another that has a leader, favouring short queues. Threads
+/// that send at the same moment move to different ones.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub enum Partitioner {
@@ -54,19 +55,25 @@ impl Partitioner {
     }
 
     /// `partitions` counts those without a leader too, so that a key never moves in an outage.
-    #[inline]
-    pub(crate) fn place(&self, record: &SerializedRecord<'_>, partitions: u32) -> Placement {
+    ///
+    /// Only a custom rule needs the whole `record`.
+    #[inline(always)]
+    pub(crate) fn place<'a>(
+        &self,
+        key: Option<&[u8]>,
+        record: impl FnOnce() -> SerializedRecord<'a>,
+        partitions: u32,
+    ) -> Placement {
         let by_hash = |hash: u32| Placement::Partition((hash % partitions) as i32);
-        match (self, record.key) {
+        match (self, key) {
             (Self::Murmur2, Some(key)) => {
                 by_hash(murmur2::murmur2(key, murmur2::KAFKA_SEED) & 0x7fff_ffff)
             }
             (Self::Crc32, Some(key @ [_, ..])) => by_hash(crc32fast::hash(key)),
             (Self::Murmur2 | Self::Crc32 | Self::Sticky, _) => Placement::Sticky,
             (Self::RoundRobin, _) => Placement::RoundRobin,
-            (Self::Custom(partition), _) => {
-                partition(record, partitions as i32).map_or(Placement::Sticky, Placement::Partition)
-            }
+            (Self::Custom(partition), _) => partition(&record(), partitions as i32)
+                .map_or(Placement::Sticky, Placement::Partition),
         }
     }
 }
@@ -90,7 +97,7 @@ mod tests {
 
     fn place(partitioner: Partitioner, key: Option<&str>, partitions: u32) -> Placement {
         let record = ProducerRecord::new("t").key(key.map(str::as_bytes)).value(None);
-        partitioner.place(&record, partitions)
+        partitioner.place(record.key, || record, partitions)
     }
 
     #[test]

@@ -136,14 +136,19 @@ impl Producer {
     ) -> impl Future<Output = Result<R>> {
         async move {
             let mut scratch = Default::default();
-            let record =
-                record.serialize(&mut scratch).map_err(|error| self.refuse(transaction, error))?;
-            let mut append = Append::new(&record, transaction, Manner::Await);
-            match self.0.accumulator.try_append(&mut append) {
-                Ok(receipt) => Ok(receipt),
-                // Boxed, so that the common path moves a small future.
-                Err(obstacle) => Box::pin(self.overcome(obstacle, &mut append, transaction)).await,
-            }
+            // In a block and a box, so that the common path keeps all this out of the future.
+            let waiting = {
+                let mut append =
+                    match Append::new(&record, &mut scratch, transaction, Manner::Await) {
+                        Ok(append) => append,
+                        Err(error) => return Err(self.refuse(transaction, error)),
+                    };
+                match self.0.accumulator.try_append(&mut append) {
+                    Ok(receipt) => return Ok(receipt),
+                    Err(obstacle) => Box::pin(self.overcome(obstacle, append, transaction)),
+                }
+            };
+            waiting.await
         }
     }
 
@@ -155,24 +160,23 @@ impl Producer {
         manner: Manner,
     ) -> Result<R> {
         let mut scratch = Default::default();
-        let record =
-            record.serialize(&mut scratch).map_err(|error| self.refuse(transaction, error))?;
-        let mut append = Append::new(&record, transaction, manner);
+        let mut append = Append::new(record, &mut scratch, transaction, manner)
+            .map_err(|error| self.refuse(transaction, error))?;
         self.0.accumulator.try_append(&mut append).or_else(|obstacle| match manner {
             Manner::NeverWait => Err(self.0.accumulator.give_up(&append, obstacle)),
-            _ => pollster::block_on(self.overcome(obstacle, &mut append, transaction)),
+            _ => pollster::block_on(self.overcome(obstacle, append, transaction)),
         })
     }
 
     async fn overcome<R: Receipt>(
         &self,
         obstacle: Obstacle,
-        append: &mut Append<'_>,
+        mut append: Append<'_>,
         transaction: TransactionId,
     ) -> Result<R> {
         let result = match self.check_may_wait() {
-            Ok(()) => self.0.accumulator.wait_and_append(append, obstacle).await,
-            Err(_) => Err(self.0.accumulator.give_up(append, obstacle)),
+            Ok(()) => self.0.accumulator.wait_and_append(&mut append, obstacle).await,
+            Err(_) => Err(self.0.accumulator.give_up(&append, obstacle)),
         };
         result.map_err(|error| self.refuse(transaction, error))
     }

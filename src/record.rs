@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use crate::error::{BoxError, Error, ErrorKind, Result};
 use crate::serializer::{Null, Scratch, Serializer};
-use crate::wire::record::Header;
+use crate::wire::record::{Header, Payload};
 
 const INLINE_HEADERS: usize = 4;
 
@@ -79,14 +79,14 @@ impl<'a, K, V> ProducerRecord<'a, K, V> {
     }
 
     /// Adds a header. A record holds four without allocating; for more, see [`Self::headers`].
-    #[inline]
+    #[inline(always)]
     pub fn header(mut self, key: &'a str, value: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         self.headers.push(Header::new(key, value));
         self
     }
 
     /// Adds a header whose value is null.
-    #[inline]
+    #[inline(always)]
     pub fn null_header(mut self, key: &'a str) -> Self {
         self.headers.push(Header::null(key));
         self
@@ -106,22 +106,12 @@ impl<'a, K, V> ProducerRecord<'a, K, V> {
 
 impl<K: Serializer, V: Serializer> ProducerRecord<'_, K, V> {
     #[inline(always)]
-    pub(crate) fn serialize<'s>(
-        &'s self,
-        scratch: &'s mut [Scratch; 2],
-    ) -> Result<SerializedRecord<'s>> {
+    pub(crate) fn serialize<'s>(&'s self, scratch: &'s mut [Scratch; 2]) -> Result<Payload<'s>> {
         let [key, value] = scratch;
-        Ok(ProducerRecord {
-            topic: self.topic,
-            partition: self.partition,
-            timestamp: self.timestamp,
-            key: self.key.serialize(key).map_err(|e| unserializable(self.topic, "key", e))?,
-            value: self
-                .value
-                .serialize(value)
-                .map_err(|e| unserializable(self.topic, "value", e))?,
-            headers: Headers(HeaderList::Borrowed(&self.headers)),
-        })
+        let key = self.key.serialize(key).map_err(|e| unserializable(self.topic, "key", e))?;
+        let value =
+            self.value.serialize(value).map_err(|e| unserializable(self.topic, "value", e))?;
+        Ok(Payload::new(key, value, &self.headers))
     }
 }
 
@@ -145,7 +135,7 @@ enum HeaderList<'a> {
 
 impl<'a> Headers<'a> {
     /// Adds a header at the end.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, header: Header<'a>) {
         match &mut self.0 {
             HeaderList::Borrowed([]) => self.0 = HeaderList::Inline([header; INLINE_HEADERS], 1),
@@ -153,6 +143,13 @@ impl<'a> Headers<'a> {
                 headers[*len] = header;
                 *len += 1;
             }
+            _ => self.push_on_heap(header),
+        }
+    }
+
+    #[cold]
+    fn push_on_heap(&mut self, header: Header<'a>) {
+        match &mut self.0 {
             HeaderList::Heap(headers) => headers.push(header),
             _ => self.0 = HeaderList::Heap([self, &[header][..]].concat()),
         }

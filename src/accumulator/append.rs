@@ -11,9 +11,11 @@ use super::inbox::{Notice, Signal};
 use super::lines::{Caller, Passage, Ticket};
 use super::topic::{PartitionSlot, Tail, Topic};
 use super::waits::{Turn, Waits, no_such_partition};
+
 use crate::error::{Error, ErrorKind, Result, place};
 use crate::partitioner::Placement;
-use crate::record::{SerializedRecord, check_topic_name};
+use crate::record::{ProducerRecord, SerializedRecord, check_topic_name};
+use crate::serializer::{Scratch, Serializer};
 use crate::wall_clock;
 use crate::wire::batch::HEADER_LEN;
 use crate::wire::record::Payload;
@@ -23,9 +25,11 @@ const MIN_BUFFER_LEN: usize = 256;
 
 /// One send, across however many attempts it takes.
 pub(crate) struct Append<'a> {
-    record: &'a SerializedRecord<'a>,
+    topic: &'a str,
+    partition: Option<i32>,
     payload: Payload<'a>,
     timestamp: i64,
+    has_own_timestamp: bool,
     transaction: TransactionId,
     /// Kept, so that a partitioner runs once a send.
     placement: Option<Placement>,
@@ -50,14 +54,29 @@ pub(crate) enum Obstacle {
 
 impl<'a> Append<'a> {
     #[inline(always)]
-    pub fn new(
-        record: &'a SerializedRecord<'a>,
+    pub fn new<K: Serializer, V: Serializer>(
+        record: &'a ProducerRecord<'a, K, V>,
+        scratch: &'a mut [Scratch; 2],
         transaction: TransactionId,
         manner: Manner,
-    ) -> Self {
-        let timestamp = record.timestamp.unwrap_or_else(wall_clock::now_ms);
-        let payload = Payload::new(record.key, record.value, &record.headers);
-        Self { record, payload, timestamp, transaction, placement: None, manner }
+    ) -> Result<Self> {
+        Ok(Self {
+            payload: record.serialize(scratch)?,
+            topic: record.topic,
+            partition: record.partition,
+            timestamp: record.timestamp.unwrap_or_else(wall_clock::now_ms),
+            has_own_timestamp: record.timestamp.is_some(),
+            transaction,
+            placement: None,
+            manner,
+        })
+    }
+
+    fn record(&self) -> SerializedRecord<'a> {
+        let (key, value, headers) = self.payload.parts();
+        let timestamp = self.has_own_timestamp.then_some(self.timestamp);
+        let record = ProducerRecord::new(self.topic).partition(self.partition).timestamp(timestamp);
+        record.key(key).value(value).headers(headers)
     }
 
     fn caller(&self) -> Caller {
@@ -65,7 +84,7 @@ impl<'a> Append<'a> {
     }
 
     fn locate(&self, error: Error) -> Error {
-        error.context(place(self.record.topic, self.record.partition))
+        error.context(place(self.topic, self.partition))
     }
 }
 
@@ -92,7 +111,7 @@ impl RecordAccumulator {
     #[inline(always)]
     pub fn try_append<R: Receipt>(&self, append: &mut Append<'_>) -> Result<R, Obstacle> {
         // A send that cannot wait makes do with an idle topic's old metadata.
-        let topic = self.topics.get(append.record.topic);
+        let topic = self.topics.get(append.topic);
         let topic = topic.filter(|topic| !topic.is_idle() || append.manner == Manner::NeverWait);
         let topic = topic.ok_or(Obstacle::Metadata)?;
         let count = topic.partition_count();
@@ -103,7 +122,7 @@ impl RecordAccumulator {
 
     /// Returns whether the send may take memory, if it may go ahead at all.
     fn pass_waiting_sends(&self, append: &Append<'_>) -> Result<bool, Obstacle> {
-        match self.waits.passage(append.caller(), append.record.topic).map_err(Obstacle::Refused)? {
+        match self.waits.passage(append.caller(), append.topic).map_err(Obstacle::Refused)? {
             Passage::Free => Ok(true),
             Passage::WithoutMemory => Ok(false),
             Passage::BehindOwn => Err(Obstacle::Turn),
@@ -120,22 +139,30 @@ impl RecordAccumulator {
         may_allocate: bool,
     ) -> Result<R, Obstacle> {
         let partition = self.choose_partition(topic, count, append)?;
-        let mut tail = topic.slot(partition).tail.lock();
+        let is_sticky = append.placement == Some(Placement::Sticky);
+        let mut tail = topic.slot(partition).lock_tail(is_sticky);
         // Keyed records may keep opening batches for sticky ones to ride in.
-        if (tail.sticky_len <= 2 * topic.batch_limit()
-            || append.placement != Some(Placement::Sticky))
+        if (!is_sticky || tail.sticky_len <= 2 * topic.batch_limit())
             && append.timestamp >= 0
             && let Some(receipt) = tail.append(append)
         {
             return Ok(receipt);
         }
         drop(tail);
-        if !may_allocate {
+        if !may_allocate && !self.has_room_to_spare() {
             return Err(Obstacle::Memory);
         }
         let result = self.make_room_and_append(topic, count, partition, append);
         self.inbox.wake();
         result
+    }
+
+    /// Whether a send can take memory and still leave enough for the first that waits. If it joined
+    /// the line even then, busy threads would keep the line alive long after the buffer had drained.
+    #[cold]
+    fn has_room_to_spare(&self) -> bool {
+        let largest = self.settings.batch_size.max(self.settings.max_request_size);
+        self.budget.in_use() + 3 * largest <= self.settings.buffer_memory
     }
 
     #[inline(always)]
@@ -145,19 +172,26 @@ impl RecordAccumulator {
         count: u32,
         append: &mut Append<'_>,
     ) -> Result<u32, Obstacle> {
-        let record = append.record;
         if count == 0 {
             return Err(Obstacle::Metadata);
         }
-        let placement = *append.placement.get_or_insert_with(|| match record.partition {
-            Some(partition) => Placement::Partition(partition),
-            None => topic.take_turn(self.settings.partitioner.place(record, count), count),
-        });
+        let placement = match (append.placement, append.partition) {
+            (Some(placement), _) => placement,
+            (None, Some(partition)) => Placement::Partition(partition),
+            (None, None) => {
+                let (key, ..) = append.payload.parts();
+                topic.take_turn(
+                    self.settings.partitioner.place(key, || append.record(), count),
+                    count,
+                )
+            }
+        };
+        append.placement = Some(placement);
         match placement {
             Placement::Partition(partition) if (partition as u32) < count => Ok(partition as u32),
             // It may have been added since the metadata came.
-            Placement::Partition(_) if record.partition.is_some() => Err(Obstacle::Metadata),
-            Placement::Partition(partition) => Err(misplaced(record.topic, partition, count)),
+            Placement::Partition(_) if append.partition.is_some() => Err(Obstacle::Metadata),
+            Placement::Partition(partition) => Err(misplaced(append.topic, partition, count)),
             Placement::Sticky | Placement::RoundRobin => Ok(topic.sticky().min(count - 1)),
         }
     }
@@ -244,7 +278,7 @@ impl RecordAccumulator {
         let end =
             tail.last_len.max(len).max(MIN_BUFFER_LEN).next_power_of_two().min(limit).max(len);
         let buffer = self.budget.take(end).ok_or(Obstacle::Memory)?;
-        match self.inbox.open_batch(slot.id, transaction, &self.clock, self.settings.linger) {
+        match self.inbox.open_batch(slot.id, transaction, &self.clock, self.linger()) {
             Ok((id, completion)) => {
                 tail.open = Some(OpenBatch {
                     id,
@@ -265,7 +299,7 @@ impl RecordAccumulator {
 
     /// Refuses a record that no amount of waiting would help.
     fn check(&self, append: &Append<'_>) -> Result<()> {
-        check_topic_name(append.record.topic)?;
+        check_topic_name(append.topic)?;
         let len = append.payload.len_alone();
         let too_large = |setting: &str, limit: usize| {
             let size = len + HEADER_LEN;
@@ -279,7 +313,7 @@ impl RecordAccumulator {
         } else if append.timestamp < 0 {
             let message = format!("the timestamp {} is before 1970", append.timestamp);
             Error::new(ErrorKind::InvalidRecord, message)
-        } else if append.record.partition.is_some_and(i32::is_negative) {
+        } else if append.partition.is_some_and(i32::is_negative) {
             Error::new(ErrorKind::UnknownPartition, "a partition cannot be negative")
         } else {
             return Ok(());
@@ -291,7 +325,7 @@ impl RecordAccumulator {
     #[cold]
     pub fn give_up(&self, append: &Append<'_>, obstacle: Obstacle) -> Error {
         let would_block = |cause| append.locate(Error::new(ErrorKind::WouldBlock, cause));
-        let name = append.record.topic;
+        let name = append.topic;
         match (obstacle, self.check(append)) {
             (Obstacle::Refused(error), _) | (_, Err(error)) => error,
             (Obstacle::Memory, _) => {
@@ -301,14 +335,14 @@ impl RecordAccumulator {
             (Obstacle::Turn, _) => would_block("an earlier send to the topic is still waiting"),
             (Obstacle::Metadata, _) => {
                 let count = self.topics.get(name).map_or(0, Topic::partition_count);
-                match self.waits.want(name, (self.clock)(), &self.settings) {
+                match self.waits.want(name, self.now(), &self.settings) {
                     Ok(true) if count == 0 => self.inbox.signal(Signal::TopicWanted),
                     Ok(true) => self.inbox.signal(Signal::PartitionWanted),
                     Ok(false) => {}
                     Err(error) => return error,
                 }
                 match count {
-                    1.. if append.record.partition >= Some(count as i32) => {
+                    1.. if append.partition >= Some(count as i32) => {
                         append.locate(no_such_partition(count))
                     }
                     _ => would_block("the topic's metadata is still being fetched"),
@@ -329,8 +363,7 @@ impl RecordAccumulator {
         }
         self.check(append)?;
         self.inbox.check_admits(append.transaction)?;
-        let (record, caller) = (append.record, append.caller());
-        self.in_turn(Some(caller), record.topic, record.partition, |topic| {
+        self.in_turn(Some(append.caller()), append.topic, append.partition, |topic| {
             self.attempt(topic, topic.partition_count(), append, true)
         })
         .await
@@ -354,7 +387,7 @@ impl RecordAccumulator {
         partition: Option<i32>,
         mut attempt: impl FnMut(&Topic) -> Result<T, Obstacle>,
     ) -> Result<T> {
-        let ticket = self.waits.join(caller, name, partition, (self.clock)());
+        let ticket = self.waits.join(caller, name, partition, self.now());
         let _place = PlaceInLine(&self.waits, ticket);
         let mut is_timed = false;
         poll_fn(|cx| {
@@ -387,6 +420,24 @@ impl RecordAccumulator {
         let topic = self.topics.get(name)?;
         (!topic.is_idle() && partition.unwrap_or(0) < topic.partition_count() as i32)
             .then_some(topic)
+    }
+}
+
+#[cfg(test)]
+impl RecordAccumulator {
+    /// A whole send, for the rigs that have no producer.
+    pub async fn send(
+        &self,
+        record: SerializedRecord<'_>,
+        manner: Manner,
+    ) -> Result<super::Delivery> {
+        let mut scratch = Default::default();
+        let mut append = Append::new(&record, &mut scratch, TransactionId::NONE, manner)?;
+        match self.try_append(&mut append) {
+            Ok(delivery) => Ok(delivery),
+            Err(obstacle) if manner == Manner::NeverWait => Err(self.give_up(&append, obstacle)),
+            Err(obstacle) => self.wait_and_append(&mut append, obstacle).await,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Instant;
 
 use super::batch::OpenBatch;
 use crate::error::{Error, Outcome, Result};
@@ -16,8 +17,15 @@ thread_local! {
     pub(crate) static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The outcomes of a batch's records, in order. There are several runs if the batch was split.
-pub(crate) type Completion = Promise<Vec<Run>>;
+pub(crate) type Completion = Promise<Settled>;
+
+/// The outcomes of a batch's records.
+#[derive(Debug)]
+pub(crate) struct Settled {
+    /// In order. There are several if the batch was split.
+    pub runs: Vec<Run>,
+    pub at: Instant,
+}
 
 /// Neighbouring records of one batch that share an outcome.
 #[derive(Debug)]
@@ -68,13 +76,19 @@ impl Delivery {
 
     /// The outcome, if the record has one yet.
     pub fn try_result(&self) -> Option<Result<RecordMetadata>> {
-        self.completion.get().map(|runs| self.result(runs))
+        self.completion.get().map(|settled| self.result(&settled.runs))
     }
 
-    #[inline]
+    /// When the record got its outcome, if it has one yet. With this, latency can be measured at
+    /// leisure, with no task waiting for each record.
+    pub fn settled_at(&self) -> Option<Instant> {
+        self.completion.get().map(|settled| settled.at)
+    }
+
+    #[inline(always)]
     fn result(&self, runs: &[Run]) -> Result<RecordMetadata> {
         let run = &runs[runs.partition_point(|run| run.indexes.end <= self.index)];
-        let ack = run.result.clone()?.skip(self.index - run.indexes.start);
+        let ack = run.result.as_ref().map_err(Error::clone)?.skip(self.index - run.indexes.start);
         let timestamp = ack.log_append_time.unwrap_or(self.timestamp);
         Ok(RecordMetadata { partition: ack.partition, offset: ack.offset, timestamp })
     }
@@ -83,10 +97,10 @@ impl Delivery {
 impl Future for Delivery {
     type Output = Result<RecordMetadata>;
 
-    #[inline]
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.get_mut();
-        this.completion.poll(cx, &mut this.waker_slot).map(|runs| this.result(runs))
+        this.completion.poll(cx, &mut this.waker_slot).map(|settled| this.result(&settled.runs))
     }
 }
 

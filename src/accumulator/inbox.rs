@@ -13,6 +13,9 @@ use super::topic::PartitionId;
 use crate::error::{Error, Result};
 use crate::sync::{Mutex, Promise};
 
+/// How many bytes of full batches a patient sender is woken for.
+const WAKE_LEN: usize = 128 << 10;
+
 #[derive(Debug)]
 pub(crate) enum Notice {
     Opened { id: BatchId, partition: PartitionId, at: Instant, completion: Arc<Completion> },
@@ -55,6 +58,8 @@ struct State {
     urgent: bool,
     waker: Option<Waker>,
     asleep_until: Option<Instant>,
+    /// The bytes of full batches that may still come before the sender is woken for them.
+    patience: usize,
 }
 
 impl State {
@@ -101,11 +106,15 @@ impl Inbox {
             return Err(state.closed.clone().unwrap_or_else(Error::closed));
         }
         let bit = if let Notice::Signal(signal) = notice { 1 << signal as u8 } else { 0 };
+        state.patience = match &notice {
+            Notice::Filled { batch, .. } => state.patience.saturating_sub(batch.extent.len),
+            _ => 0,
+        };
         if state.signals & bit == 0 {
             state.notices.push_back(notice);
         }
         state.signals |= bit;
-        state.urgent = true;
+        state.urgent |= state.patience == 0;
         Ok(())
     }
 
@@ -148,6 +157,7 @@ impl Inbox {
         let mut state = self.0.lock();
         into.append(&mut state.notices);
         (state.signals, state.urgent, state.waker, state.asleep_until) = (0, false, None, None);
+        state.patience = 0;
     }
 
     /// Refuses notices from now on. Those already posted can still be taken.
@@ -156,10 +166,20 @@ impl Inbox {
     }
 
     /// Ready when a notice cannot wait until the sender wakes at `deadline` anyway.
-    pub fn poll_urgent(&self, cx: &mut Context<'_>, deadline: Option<Instant>) -> Poll<()> {
+    ///
+    /// A sender that `is_patient` lets a few small full batches wait too.
+    pub fn poll_urgent(
+        &self,
+        cx: &mut Context<'_>,
+        deadline: Option<Instant>,
+        is_patient: bool,
+    ) -> Poll<()> {
         let mut state = self.0.lock();
         if state.urgent {
             return Poll::Ready(());
+        }
+        if state.waker.is_none() && is_patient {
+            state.patience = WAKE_LEN;
         }
         (state.waker, state.asleep_until) = (Some(cx.waker().clone()), deadline);
         Poll::Pending

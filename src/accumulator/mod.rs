@@ -26,7 +26,7 @@ pub(crate) use batch::{BatchId, SealedBatch};
 pub(crate) use budget::Budget;
 pub(crate) use command::{Command, Milestone, Reply, TransactionId, transaction_has_ended};
 pub use delivery::Delivery;
-pub(crate) use delivery::{Ack, Completion, IN_CALLBACK, Receipt, Run};
+pub(crate) use delivery::{Ack, Completion, IN_CALLBACK, Receipt, Run, Settled};
 pub(crate) use inbox::{Notice, Signal};
 pub(crate) use lines::Ticket;
 pub(crate) use topic::{PartitionId, PartitionSlot, Topic};
@@ -73,6 +73,17 @@ impl RecordAccumulator {
         }
     }
 
+    pub fn now(&self) -> Instant {
+        (self.clock)()
+    }
+
+    /// When a batch is due. Timers fire up to a tick late, and `linger.ms` is an upper bound.
+    pub fn linger(&self) -> Duration {
+        const TICK: Duration = Duration::from_millis(1);
+        let linger = self.settings.linger;
+        if linger >= 2 * TICK { linger - TICK } else { linger }
+    }
+
     /// The bytes of records that `batch.size` leaves room for.
     pub fn batch_limit(&self) -> usize {
         self.settings.batch_size.saturating_sub(HEADER_LEN)
@@ -87,10 +98,7 @@ impl RecordAccumulator {
 
     /// Lets sends use the first `partition_count` of the topic's slots.
     pub fn publish(&self, topic: &Topic, partition_count: u32, now: Instant) {
-        let sticky = topic.sticky();
-        if topic.partition_count() == 0 || sticky >= partition_count || !topic.has_leader(sticky) {
-            topic.move_sticky(sticky, partition_count, false, &mut self.rng.lock());
-        }
+        topic.mend_lanes(partition_count, &mut self.rng.lock());
         self.waits.publish(&topic.name, partition_count, now, || topic.publish(partition_count));
     }
 

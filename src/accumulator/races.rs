@@ -14,7 +14,7 @@ use shuttle::future::block_on;
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Runner, thread};
 
-use super::{Append, Delivery, Manner, RecordAccumulator, TransactionId};
+use super::{Delivery, Manner, RecordAccumulator};
 use crate::broker::{Broker, Cluster, Reply};
 use crate::config::{Config, Settings};
 use crate::sender::{Action, Event, Sender};
@@ -97,7 +97,9 @@ fn run_sender(accumulator: &Arc<RecordAccumulator>, now: Instant) -> Cluster {
             is_idle = false;
         }
         if is_idle {
-            block_on(poll_fn(|cx| accumulator.inbox.poll_urgent(cx, deadline)));
+            block_on(poll_fn(|cx| {
+                accumulator.inbox.poll_urgent(cx, deadline, sender.is_patient())
+            }));
         }
     }
     cluster
@@ -115,11 +117,7 @@ async fn send(
         .timestamp(0)
         .key(None)
         .value(Some(&value[..]));
-    let mut append = Append::new(&record, TransactionId::NONE, manner);
-    match accumulator.try_append(&mut append) {
-        Ok(delivery) => Ok(delivery),
-        Err(obstacle) => accumulator.wait_and_append(&mut append, obstacle).await,
-    }
+    accumulator.send(record, manner).await
 }
 
 fn sorted(mut tags: Vec<u8>) -> Vec<u8> {

@@ -1,11 +1,20 @@
 //! A topic as sending threads see it: its partitions, and where keyless records go next.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::batch::{BatchId, OpenBatch, SealedBatch};
 use crate::partitioner::Placement;
-use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use crate::sync::{Mutex, MutexGuard};
+
+/// A topic has a sticky partition for each lane, so that busy threads need not share a lock.
+const LANES: usize = 8;
+
+thread_local! {
+    /// A thread leaves the first only when it meets another, and only until its partition changes.
+    static LANE: Cell<usize> = const { Cell::new(0) };
+}
 
 /// Numbers every partition of every topic, in the order in which they became known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +31,7 @@ pub(crate) struct Topic {
     idle: AtomicBool,
     /// The most bytes of records in a batch. The sender lowers it if the topic refuses that many.
     batch_limit: AtomicUsize,
-    sticky: AtomicU32,
+    sticky: [AtomicU32; LANES],
     round_robin: AtomicU32,
 }
 
@@ -56,6 +65,19 @@ impl Tail {
 }
 
 impl PartitionSlot {
+    #[inline(always)]
+    pub(super) fn lock_tail(&self, is_sticky: bool) -> MutexGuard<'_, Tail> {
+        self.tail.try_lock().unwrap_or_else(|| self.wait_for_tail(is_sticky))
+    }
+
+    #[cold]
+    fn wait_for_tail(&self, is_sticky: bool) -> MutexGuard<'_, Tail> {
+        if is_sticky {
+            LANE.set((LANE.get() + 1) % LANES);
+        }
+        self.tail.lock()
+    }
+
     /// Seals the open batch, unless a sending thread has filled and sealed that one already.
     pub fn seal(&self, id: BatchId) -> Option<SealedBatch> {
         let mut tail = self.tail.lock();
@@ -80,7 +102,7 @@ impl Topic {
             partition_count: AtomicU32::new(0),
             idle: AtomicBool::new(false),
             batch_limit: AtomicUsize::new(batch_limit),
-            sticky: AtomicU32::new(0),
+            sticky: Default::default(),
             round_robin: AtomicU32::new(0),
         }
     }
@@ -130,7 +152,7 @@ impl Topic {
 
     #[inline]
     pub(super) fn sticky(&self) -> u32 {
-        self.sticky.load(Relaxed)
+        self.sticky[LANE.get() % LANES].load(Relaxed)
     }
 
     /// Replaces round-robin with the partition whose turn it is, so that a retry takes no second turn.
@@ -161,7 +183,17 @@ impl Topic {
             let other = self.random_led(count, rng);
             next = if backlog(other) < backlog(next) { other } else { next };
         }
-        let _ = self.sticky.compare_exchange(from, next, Relaxed, Relaxed);
+        let _ = self.sticky[LANE.replace(0)].compare_exchange(from, next, Relaxed, Relaxed);
+    }
+
+    /// Gives a new partition to each lane whose own cannot take records, out of `count`.
+    pub(super) fn mend_lanes(&self, count: u32, rng: &mut fastrand::Rng) {
+        for lane in &self.sticky {
+            let sticky = lane.load(Relaxed);
+            if self.partition_count() == 0 || sticky >= count || !self.has_leader(sticky) {
+                lane.store(self.random_led(count, rng), Relaxed);
+            }
+        }
     }
 
     /// A random partition that has a leader, if any has.
@@ -172,7 +204,7 @@ impl Topic {
         candidates.find(|&partition| self.has_leader(partition)).unwrap_or(start)
     }
 
-    pub(super) fn has_leader(&self, partition: u32) -> bool {
+    fn has_leader(&self, partition: u32) -> bool {
         self.slot(partition).has_leader.load(Relaxed)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::future::poll_fn;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use tokio::sync::Mutex;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::channel::Channel;
@@ -22,6 +23,9 @@ use crate::wire::Frame;
 /// How long a broker gets, at the end, to read batches that it will never acknowledge.
 const FAREWELL: Duration = Duration::from_secs(2);
 
+/// A busy sender reads its sockets after this many turns of its tasks.
+const TASKS_BETWEEN_POLLS: u32 = 8;
+
 /// The default is no thread at all, for simulations, which run the sender themselves.
 #[derive(Default)]
 pub(crate) struct SenderThread {
@@ -34,17 +38,19 @@ pub(crate) struct SenderThread {
 
 impl SenderThread {
     pub fn spawn(accumulator: &Arc<RecordAccumulator>) -> Result<Self> {
-        let mut sender = Sender::new(accumulator.clone(), fastrand::Rng::new());
+        let sender = Sender::new(accumulator.clone(), fastrand::Rng::new());
         let (started, ended) = (sender.started(), Arc::<Promise<()>>::default());
         let (accumulator, on_end) = (accumulator.clone(), KeepOnDrop(ended.clone()));
         let body = move || {
             let _on_end = on_end;
-            let cause = match catch_unwind(AssertUnwindSafe(|| run(&mut sender, &accumulator))) {
+            let sender = Arc::new(Mutex::new(sender));
+            let ended = catch_unwind(AssertUnwindSafe(|| run(sender.clone(), &accumulator)));
+            let cause = match ended {
                 Ok(result) => result.err().map(cannot_start),
                 Err(_) => Some(Error::new(ErrorKind::Internal, "its thread panicked")),
             };
             if let Some(cause) = cause {
-                sender.abort(cause, Instant::now());
+                sender.blocking_lock().abort(cause, Instant::now());
             }
             drop(sender);
             accumulator.budget.free_spares();
@@ -79,23 +85,28 @@ fn cannot_start(cause: std::io::Error) -> Error {
     Error::new(ErrorKind::Internal, format_args!("cannot start the sender: {cause}"))
 }
 
-fn run(sender: &mut Sender, accumulator: &Arc<RecordAccumulator>) -> std::io::Result<()> {
+fn run(sender: Arc<Mutex<Sender>>, accumulator: &Arc<RecordAccumulator>) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
+        .event_interval(TASKS_BETWEEN_POLLS)
         .thread_name("franker-dns")
         .build()?;
     let (events, incoming) = unbounded_channel();
     let workers = Workers::start(accumulator, &events)?;
-    runtime.block_on(
-        Driver { accumulator, events, workers, tasks: BTreeMap::new() }.run(sender, incoming),
-    );
+    let driver =
+        Driver { accumulator: accumulator.clone(), events, workers, tasks: BTreeMap::new() };
+    // As a task, since waking the future in `block_on` takes a system call, even from this thread.
+    let task = runtime.spawn(async move { driver.run(&mut *sender.lock().await, incoming).await });
+    if let Err(error) = runtime.block_on(task) {
+        resume_unwind(error.into_panic());
+    }
     // A name look-up cannot be cancelled, and must not hold up `close`.
     runtime.shutdown_background();
     Ok(())
 }
 
-struct Driver<'a> {
-    accumulator: &'a RecordAccumulator,
+struct Driver {
+    accumulator: Arc<RecordAccumulator>,
     events: UnboundedSender<Event>,
     workers: Workers,
     tasks: BTreeMap<ConnectionId, Task>,
@@ -106,7 +117,7 @@ struct Task {
     handle: tokio::task::JoinHandle<()>,
 }
 
-impl Driver<'_> {
+impl Driver {
     async fn run(mut self, sender: &mut Sender, mut incoming: UnboundedReceiver<Event>) {
         let mut timer = pin!(tokio::time::sleep_until(Instant::now().into()));
         let mut events = Vec::new();
@@ -127,15 +138,22 @@ impl Driver<'_> {
                 self.carry_out(action);
             }
 
-            if let Some(deadline) = deadline.filter(|&at| at != timer.deadline().into_std()) {
-                timer.as_mut().reset(deadline.into());
+            // A batch may have been opened since `now`, and the timer would take a millisecond more.
+            let is_due = deadline.is_some_and(|at| at <= Instant::now());
+            // Waking too early now and then costs less than moving the timer for each request.
+            if let Some(at) = deadline
+                && !is_due
+                && (timer.is_elapsed() || at < timer.deadline().into_std())
+            {
+                timer.as_mut().reset(at.into());
             }
             // Even with work waiting, the connections' tasks get their turn first.
-            let mut has_yielded = false;
+            let (mut has_yielded, is_patient) = (false, sender.is_patient());
             poll_fn(|cx| {
                 let is_ready = incoming.poll_recv_many(cx, &mut events, usize::MAX).is_ready()
                     || !events.is_empty()
-                    || self.accumulator.inbox.poll_urgent(cx, deadline).is_ready()
+                    || is_due
+                    || self.accumulator.inbox.poll_urgent(cx, deadline, is_patient).is_ready()
                     || (deadline.is_some() && timer.as_mut().poll(cx).is_ready());
                 match (is_ready, std::mem::replace(&mut has_yielded, true)) {
                     (true, true) => return Poll::Ready(()),

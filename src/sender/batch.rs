@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::sequence::Stamp;
 use crate::accumulator::{BatchId, Budget, SealedBatch};
 use crate::wire::Records;
@@ -21,7 +23,7 @@ pub(super) struct ProducerBatch {
     /// The batch that the records were appended to, whose deadline this one has.
     pub origin: BatchId,
     /// The records' indexes in that batch.
-    indexes: Vec<Range<u32>>,
+    indexes: SmallVec<[Range<u32>; 2]>,
     pub content: SealedBatch,
     /// Not to be sent until its compressed form is back.
     pub awaits_compression: bool,
@@ -41,7 +43,7 @@ impl ProducerBatch {
     pub fn new(origin: BatchId, content: SealedBatch) -> Self {
         Self {
             origin,
-            indexes: Vec::from_iter(Some(0..content.extent.records)),
+            indexes: SmallVec::from_iter(Some(0..content.extent.records)),
             content,
             awaits_compression: false,
             stamp: None,

@@ -11,6 +11,8 @@ use crate::error::Error;
 use crate::wire::ErrorCode;
 use crate::wire::messages::{InitProducerIdRequest, InitProducerIdResponse, MetadataRequest};
 
+const NEEDS_ID: &str = "enable.idempotence needs a producer id";
+
 /// After this many answers in a row that settled nothing, another broker is asked.
 const ROUNDS_PER_BROKER: u32 = 4;
 
@@ -182,8 +184,11 @@ impl Sender {
     fn request_producer_id(&mut self, now: Instant) {
         if self.control.producer_id.is_due(now)
             && let Some(id) = self.usable_connection(Peer::Control, now)
-            && let Some(version) = self.version_for::<InitProducerIdRequest>(id)
         {
+            let Some(version) = self.version_for::<InitProducerIdRequest>(id) else {
+                self.fatal = self.fatal.take().map(|error| error.context(NEEDS_ID));
+                return;
+            };
             self.control.producer_id.start(now, &self.accumulator.settings);
             let request =
                 InitProducerIdRequest { transaction_timeout_ms: i32::MAX, ..Default::default() };
@@ -201,8 +206,7 @@ impl Sender {
             self.control.producer_id_trouble = None;
             return self.list_all();
         }
-        let error =
-            Error::broker(error_code, None).context("enable.idempotence needs a producer id");
+        let error = Error::broker(error_code, None).context(NEEDS_ID);
         if Verdict::of(error_code).reaction == Reaction::Fatal {
             self.fatal.get_or_insert(error);
         } else {

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::batch::{BatchKey, ProducerBatch};
+use super::link::Link;
 use super::partition::{Open, Partition};
 use super::{Action, Sender};
 use crate::accumulator::{BatchId, Budget, Notice, PartitionId, SealedBatch, Signal};
@@ -16,17 +17,20 @@ const MAX_INLINE_COMPRESSION_LEN: usize = 4 << 10;
 /// Keeps the workers busy, and bounds the memory that their results take beyond the budget.
 pub(crate) const MAX_COMPRESSION_JOBS: usize = 8;
 
-/// A batch to compress on any thread; afterwards, the result.
+/// A job takes batches until it has this many bytes, since each costs two wake-ups.
+const JOB_LEN: usize = 64 << 10;
+const MAX_PATIENCE: Duration = Duration::from_millis(10);
+
+/// Batches to compress on any thread; afterwards, the results.
 #[derive(Debug)]
-pub(crate) struct CompressionJob {
-    partition: PartitionId,
-    key: BatchKey,
-    content: SealedBatch,
-}
+pub(crate) struct CompressionJob(Vec<(PartitionId, BatchKey, SealedBatch)>);
 
 impl CompressionJob {
     pub fn run(self, compressor: &mut Compressor, budget: &Arc<Budget>) -> Self {
-        Self { content: self.content.compress(compressor, budget), ..self }
+        let compress = |(id, key, content): (_, _, SealedBatch)| {
+            (id, key, content.compress(compressor, budget))
+        };
+        Self(self.0.into_iter().map(compress).collect())
     }
 }
 
@@ -85,10 +89,17 @@ impl Sender {
         }
     }
 
+    /// Whether a full batch need not wake the sender: an answer or a codec soon will, or else the
+    /// end of that batch's short linger. Under load this saves a wake-up for each small batch.
+    pub fn is_patient(&self) -> bool {
+        self.settings().linger <= MAX_PATIENCE
+            && (self.compression_jobs > 0 || self.links.values().any(Link::awaits_answer))
+    }
+
     /// When the oldest open batch has lingered long enough.
     pub(super) fn linger_deadline(&mut self) -> Option<Instant> {
         let (.., opened_at) = oldest_open(&mut self.lingering, &self.partitions)?;
-        Some(opened_at + self.settings().linger)
+        Some(opened_at + self.accumulator.linger())
     }
 
     /// Seals the due batches that no connection has taken for long, and returns when the next is.
@@ -144,29 +155,35 @@ impl Sender {
     }
 
     pub(super) fn start_compression_jobs(&mut self) {
-        while self.compression_jobs < MAX_COMPRESSION_JOBS
-            && let Some((id, key)) = self.uncompressed.pop_front()
-        {
-            let partition = &self.partitions[id.0];
-            if let Some(position) = partition.position(key) {
-                let content = partition.batches[position].content.clone();
-                self.compression_jobs += 1;
-                self.actions.push_back(Action::Compress(CompressionJob {
-                    partition: id,
-                    key,
-                    content,
-                }));
+        while self.compression_jobs < MAX_COMPRESSION_JOBS {
+            let (mut batches, mut len) = (Vec::new(), 0);
+            while len < JOB_LEN
+                && let Some((id, key)) = self.uncompressed.pop_front()
+            {
+                let partition = &self.partitions[id.0];
+                if let Some(position) = partition.position(key) {
+                    let content = partition.batches[position].content.clone();
+                    len += content.extent.len;
+                    batches.push((id, key, content));
+                }
             }
+            if batches.is_empty() {
+                return;
+            }
+            self.compression_jobs += 1;
+            self.actions.push_back(Action::Compress(CompressionJob(batches)));
         }
     }
 
     pub(super) fn on_compressed(&mut self, job: CompressionJob) {
         self.compression_jobs -= 1;
-        let partition = &mut self.partitions[job.partition.0];
-        if let Some(position) = partition.position(job.key) {
-            let batch = &mut partition.batches[position];
-            (batch.content, batch.awaits_compression) = (job.content, false);
-            self.list(job.partition);
+        for (id, key, content) in job.0 {
+            let partition = &mut self.partitions[id.0];
+            if let Some(position) = partition.position(key) {
+                let batch = &mut partition.batches[position];
+                (batch.content, batch.awaits_compression) = (content, false);
+                self.list(id);
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::batch::ProducerBatch;
 use super::partition::Partition;
 use crate::accumulator::{
-    Ack, BatchId, Completion, IN_CALLBACK, PartitionId, RecordAccumulator, Run,
+    Ack, BatchId, Completion, IN_CALLBACK, PartitionId, RecordAccumulator, Run, Settled,
 };
 use crate::config::FailureCallback;
 use crate::error::{Error, ErrorKind, Outcome};
@@ -150,7 +150,7 @@ impl Ledger {
         let Entry { completion, mut runs, .. } = self.entries.remove(&id).expect("just seen");
         runs.sort_unstable_by_key(|run| run.indexes.start);
         self.accumulator.meter.note(Fact::Buffered(self.accumulator.budget.in_use()));
-        completion.keep(runs);
+        completion.keep(Settled { runs, at: self.accumulator.now() });
 
         let oldest = self.oldest().map(|(id, ..)| id);
         while let Some((_, flushed)) =

@@ -96,6 +96,10 @@ impl Link {
         if let State::Up(session) = &self.state { Some(session) } else { None }
     }
 
+    pub fn awaits_answer(&self) -> bool {
+        self.session().is_some_and(|session| !session.in_flight.is_empty())
+    }
+
     /// When the oldest request times out or, with none, the idle connection is closed.
     ///
     /// A broker takes requests one at a time, so each one's time begins when the one before is

@@ -89,7 +89,10 @@ impl Partition {
     }
 
     pub fn position(&self, key: BatchKey) -> Option<usize> {
-        self.batches.binary_search_by_key(&key, ProducerBatch::key).ok()
+        // It is nearly always at the front, and the rest of a long queue is not in the cache.
+        let near =
+            self.batches.iter().take(MAX_BATCHES_IN_FLIGHT + 1).position(|it| it.key() == key);
+        near.or_else(|| self.batches.binary_search_by_key(&key, ProducerBatch::key).ok())
     }
 
     pub fn is_open(&self, id: BatchId) -> bool {

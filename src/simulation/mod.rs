@@ -23,7 +23,7 @@ use self::network::Socket;
 use self::scenario::{Scenario, TOPICS, Weather};
 use self::transactions::Story;
 use self::workload::{Accepted, Client};
-use crate::accumulator::{Append, Manner, Obstacle, RecordAccumulator, TransactionId};
+use crate::accumulator::{Manner, RecordAccumulator};
 use crate::address::Address;
 use crate::broker::{Broker, Cluster};
 use crate::config::Settings;
@@ -213,10 +213,8 @@ impl World {
         if self.scenario.starts_near_sequence_wrap {
             for topic in TOPICS {
                 let record = crate::ProducerRecord::new(topic).key(None).value(None);
-                self.accumulator.give_up(
-                    &Append::new(&record, TransactionId::NONE, Manner::NeverWait),
-                    Obstacle::Metadata,
-                );
+                pollster::block_on(self.accumulator.send(record, Manner::NeverWait))
+                    .expect_err("the topic is not known yet");
             }
             self.run_for(Duration::from_millis(200));
             self.sender.start_sequences_at((1 << 31) - self.rng.u64(1..40));
@@ -438,7 +436,11 @@ impl World {
         while let Some(action) = self.sender.next_action() {
             self.carry_out(action);
         }
-        if self.sender_woken.poll(|cx| self.accumulator.inbox.poll_urgent(cx, deadline)).is_ready()
+        let is_patient = self.sender.is_patient();
+        if self
+            .sender_woken
+            .poll(|cx| self.accumulator.inbox.poll_urgent(cx, deadline, is_patient))
+            .is_ready()
         {
             self.sender_woken.raise();
         }

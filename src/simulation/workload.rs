@@ -10,7 +10,7 @@ use franker_checker::{Fate, Id};
 use super::scenario::{TOPICS, Weather, pick};
 use super::transactions::Story;
 use super::{Flag, Step, World};
-use crate::accumulator::{Append, Manner, RecordAccumulator, TransactionId};
+use crate::accumulator::{Manner, RecordAccumulator};
 use crate::{
     Acks, Delivery, Error, ErrorKind, Outcome, ProducerRecord, RecordMetadata, Result,
     TransactionalProducer,
@@ -73,12 +73,7 @@ async fn send(
     let record =
         ProducerRecord::new(draft.topic).partition(draft.partition).timestamp(draft.timestamp);
     let record = record.key(draft.key.as_ref().map(|key| &key[..])).value(Some(&value[..]));
-    let mut append = Append::new(&record, TransactionId::NONE, manner);
-    match accumulator.try_append(&mut append) {
-        Ok(delivery) => Ok(delivery),
-        Err(obstacle) if manner == Manner::NeverWait => Err(accumulator.give_up(&append, obstacle)),
-        Err(obstacle) => accumulator.wait_and_append(&mut append, obstacle).await,
-    }
+    accumulator.send(record, manner).await
 }
 
 impl World {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{self, Read};
 
 use bytes::{Buf, Bytes};
+use zstd::zstd_safe::CParameter;
 
 use super::DecodeError;
 
@@ -43,6 +44,9 @@ impl fmt::Display for Compression {
 const LZ4_FRAME_HEADER: [u8; 7] = [0x04, 0x22, 0x4d, 0x18, 0x60, 0x40, 0x82];
 const LZ4_BLOCK_LEN: usize = 64 * 1024;
 const LZ4_STORED_BLOCK: u32 = 1 << 31;
+/// What level 3 means for a stream, which is how Java compresses. For an input known to be short
+/// zstd would look for matches of four, which takes longer and gains nothing on records.
+const ZSTD_STREAM_MATCH: CParameter = CParameter::MinMatch(5);
 /// Starts the block framing of Java's snappy library. Two version numbers follow.
 const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const XERIAL_HEADER_LEN: usize = 16;
@@ -99,7 +103,13 @@ impl State {
             }
             Compression::Snappy => Self::Snappy(Box::new(snap::raw::Encoder::new())),
             Compression::Lz4 => Self::Lz4(lz4_flex::block::CompressTable::large()),
-            Compression::Zstd => Self::Zstd(zstd::bulk::Compressor::new(level).ok()?),
+            Compression::Zstd => {
+                let mut zstd = zstd::bulk::Compressor::new(level).ok()?;
+                if level == zstd::DEFAULT_COMPRESSION_LEVEL {
+                    zstd.set_parameter(ZSTD_STREAM_MATCH).ok()?;
+                }
+                Self::Zstd(zstd)
+            }
         })
     }
 

@@ -45,6 +45,11 @@ impl<'a> Payload<'a> {
         Self { key, value, headers, len }
     }
 
+    #[inline(always)]
+    pub fn parts(&self) -> (Option<&'a [u8]>, Option<&'a [u8]>, &'a [Header<'a>]) {
+        (self.key, self.value, self.headers)
+    }
+
     /// The size of the record when it is the first of its batch.
     #[inline]
     pub fn len_alone(&self) -> usize {

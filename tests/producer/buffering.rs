@@ -123,3 +123,38 @@ fn a_send_that_is_set_aside_while_it_waits_for_metadata_holds_up_no_other_topic(
     producer.try_send(record("v")).unwrap().wait().unwrap();
     block_on(set_aside).unwrap();
 }
+
+#[test]
+fn a_send_that_is_set_aside_holds_nobody_up_once_the_buffer_has_drained() {
+    let broker = broker(1);
+    let config = broker.config().buffer_memory(64 << 10).batch_size(4000).max_request_size(8000);
+    let producer = connect(config.max_block(Duration::from_secs(5)));
+    let (awaiting, value) = (franker::Producer::from(producer.clone()), [0; 3000]);
+    broker.pause_produce();
+    let _set_aside = loop {
+        let mut send = Box::pin(awaiting.enqueue(record(&value)));
+        if poll_once(&mut send).is_pending() {
+            break send;
+        }
+    };
+    broker.resume_produce();
+    producer.flush().unwrap();
+
+    producer.send(record(&value)).unwrap().wait().unwrap();
+    assert_eq!(producer.metrics().waiting_sends, 1);
+}
+
+#[test]
+fn a_full_batch_does_not_wait_for_another_brokers_answer() {
+    let broker = cluster(2, 2);
+    assert_ne!(broker.leader(TOPIC, 0).unwrap(), broker.leader(TOPIC, 1).unwrap());
+    let producer = connect(broker.config().batch_size(200));
+    broker.delay_next_produce(NEVER);
+    let stuck = producer.send(record("stuck").partition(0)).unwrap();
+    broker.wait_for_produce_requests(1).unwrap();
+
+    let [full, _next] = [0; 2].map(|_| producer.send(record([0; 100]).partition(1)).unwrap());
+    full.wait().unwrap();
+    assert!(stuck.try_result().is_none());
+    producer.close_timeout(Duration::ZERO).unwrap_err();
+}
