@@ -165,12 +165,12 @@ impl Encoder {
         };
         let mut scratch = Scratch::new();
         let binary = scratch.buffer();
-        schema.read(
-            text,
-            Reading { zone: &self.zone, truncates: self.truncates, has_cells },
-            binary,
-        )?;
+        schema.read(text, self.reading(has_cells), binary)?;
         self.encode_binary(binary, out)
+    }
+
+    fn reading(&self, has_cells: bool) -> Reading<'_> {
+        Reading { zone: &self.zone, truncates: self.truncates, has_cells }
     }
 
     /// `binary` is a valid datum or message of the schema.
@@ -218,6 +218,13 @@ pub struct Encoded<'a, T: ?Sized> {
 impl<T: serde::Serialize + ?Sized> Serializer for Encoded<'_, T> {
     fn serialize<'a>(&'a self, scratch: &'a mut Scratch) -> Serialized<'a> {
         let (mut spare, out) = (Scratch::new(), scratch.buffer());
+        #[cfg(feature = "avro")]
+        if let Some(Schema::Avro(schema)) = &self.encoder.schema {
+            let binary = spare.buffer();
+            schema.serialize(self.value, self.encoder.reading(false), binary)?;
+            self.encoder.encode_binary(binary, out)?;
+            return Ok(Some(out));
+        }
         let text = spare.buffer();
         serde_json::to_writer(&mut *text, self.value)?;
         self.encoder.encode(str::from_utf8(text)?, out)?;

@@ -11,6 +11,7 @@ mod print;
 mod read;
 mod regex;
 mod rule;
+mod serialize;
 
 pub(crate) use generate::Generator;
 use serde_json::Value;
@@ -108,6 +109,7 @@ impl Schema {
     }
 }
 
+#[inline]
 fn write_sized(bytes: &[u8], out: &mut Vec<u8>) {
     write_long(bytes.len() as i64, out);
     out.extend_from_slice(bytes);

@@ -41,6 +41,18 @@ impl Schema {
         Reader::new(self, json, reading, out).value(self.root, json, spelling)
     }
 
+    /// The same for a part of a value, which is `depth` levels down.
+    pub(super) fn read_part(
+        &self,
+        id: NodeId,
+        depth: usize,
+        json: &str,
+        reading: Reading<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        Reader { depth, ..Reader::new(self, json, reading, out) }.value(id, json, Spelling::Json)
+    }
+
     /// The datum of a value that the schema itself holds.
     pub(super) fn literal(&self, id: NodeId, json: &str) -> Result<Vec<u8>> {
         let reading = Reading { zone: &Zone::UTC, truncates: false, has_cells: false };

@@ -115,3 +115,84 @@ fn recursion_ends_and_what_is_too_large_is_refused() {
     );
     assert_refused(annotated(text, json!({ "length": 1_u64 << 40 }), 1), "a length is");
 }
+
+#[test]
+fn a_struct_gives_the_datum_or_the_error_that_its_json_gives() {
+    #[derive(Clone, serde::Serialize)]
+    enum Suit {
+        Hearts,
+    }
+    #[derive(Clone, serde::Serialize)]
+    struct Id(u64);
+    #[derive(Clone, serde::Serialize)]
+    struct Inner {
+        n: Option<i32>,
+    }
+    #[derive(serde::Serialize)]
+    struct Outer<T> {
+        a: T,
+        b: Option<Vec<T>>,
+    }
+    fn fits(kind: &Value, part: impl serde::Serialize + Clone) -> bool {
+        let list = json!([{ "type": "array", "items": kind.get("name").unwrap_or(kind) }, "null"]);
+        let fields =
+            [("a", kind), ("b", &list)].map(|(name, kind)| json!({ "name": name, "type": kind }));
+        let schema =
+            schema(&json!({ "type": "record", "name": "O", "fields": fields }).to_string())
+                .unwrap();
+        let encoder = Encoder::new(Format::Avro, Some(schema.clone())).unwrap();
+        let results = [None, Some(vec![]), Some(vec![part.clone(); 2])].map(|b| {
+            let (value, mut scratch) = (Outer { a: part.clone(), b }, franker::Scratch::new());
+            let direct = franker::Serializer::serialize(&encoder.value(&value), &mut scratch)
+                .map(|it| it.unwrap().to_vec());
+            let by_json = encode(&schema, Format::Avro, &serde_json::to_string(&value).unwrap());
+            assert_eq!(
+                direct.map_err(|it| it.to_string()),
+                by_json.clone().map_err(|it| it.to_string()),
+                "{kind}"
+            );
+            by_json.is_ok()
+        });
+        results[0]
+    }
+    let field = |name, kind: Value| json!({ "name": name, "type": kind, "default": null });
+    let record = |fields: Vec<Value>| json!({ "type": "record", "name": "I", "fields": fields });
+    let kinds = [
+        json!("int"),
+        json!("long"),
+        json!("float"),
+        json!("double"),
+        json!("boolean"),
+        json!("string"),
+        json!("bytes"),
+        json!(["null", "long"]),
+        json!(["string", "int", "null"]),
+        json!({ "type": "enum", "name": "S", "symbols": ["Spades", "Hearts"] }),
+        json!({ "type": "long", "logicalType": "timestamp-millis" }),
+        json!({ "type": "int", "logicalType": "date" }),
+        json!({ "type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2 }),
+        record(vec![field("n", json!(["null", "int"]))]),
+        record(vec![field("m", json!("null")), field("n", json!(["null", "int"]))]),
+    ];
+    for kind in &kinds {
+        let outcomes = [
+            fits(kind, -7_i8),
+            fits(kind, 1_i64 << 40),
+            fits(kind, u64::MAX),
+            fits(kind, Id(3)),
+            fits(kind, true),
+            fits(kind, 0.1_f32),
+            fits(kind, 0.1_f64),
+            fits(kind, f64::NAN),
+            fits(kind, None::<i32>),
+            fits(kind, Some(5)),
+            fits(kind, "aGk="),
+            fits(kind, "2024-08-05T00:00:00Z"),
+            fits(kind, Suit::Hearts),
+            fits(kind, Inner { n: Some(1) }),
+            fits(kind, Inner { n: None }),
+            fits(kind, json!({ "n": 2 })),
+        ];
+        assert!(outcomes.contains(&true) && outcomes.contains(&false), "{kind}");
+    }
+}
