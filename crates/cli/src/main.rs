@@ -10,6 +10,7 @@ mod events;
 mod input;
 mod load;
 mod output;
+mod perf;
 mod signals;
 
 use std::process::ExitCode;

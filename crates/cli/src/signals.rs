@@ -1,11 +1,17 @@
 //! Ctrl-C and SIGTERM.
 
 use std::io;
+use std::time::Duration;
 
 #[cfg(unix)]
 use tokio::signal::unix::{self, SignalKind};
 #[cfg(windows)]
 use tokio::signal::windows;
+
+use crate::console;
+
+/// Signals this close together count as one: `timeout`, for one, sends each twice.
+const ECHO_TIME: Duration = Duration::from_millis(200);
 
 /// A request to stop, with its number on Unix.
 #[derive(Clone, Copy)]
@@ -36,6 +42,18 @@ impl Signals {
     #[cfg(windows)]
     pub fn catch() -> io::Result<Self> {
         Ok(Self(windows::ctrl_c()?, windows::ctrl_break()?))
+    }
+
+    /// After a first signal: says `what` is being waited for, and returns at a second.
+    pub async fn again(&mut self, what: &str) {
+        let ignore_all = async {
+            loop {
+                self.next().await;
+            }
+        };
+        let _: Result<(), _> = tokio::time::timeout(ECHO_TIME, ignore_all).await;
+        console::note(format_args!("waiting for {what}; Ctrl-C again gives up"));
+        self.next().await;
     }
 
     /// Cancel safe.

@@ -93,3 +93,22 @@ fn a_missing_topic_is_created_once() {
     assert_eq!((topic.partitions().len(), topic.read().len()), (5, 101));
     topic.delete();
 }
+
+#[test]
+fn a_performance_test_reports_exactly_what_kafka_holds() {
+    const COUNT: usize = 100_000;
+    let topic = kafka().topic(3);
+    let line = format!(
+        "perf --num-records {COUNT} --payload-monotonic --threads 3 --json \
+         --transaction-duration-ms 100 --command-property compression.type=zstd"
+    );
+    let report: Value = serde_json::from_slice(&franker(&topic, &line).unwrap().stdout).unwrap();
+    assert_eq!(report["records"], COUNT);
+
+    topic.await_no_open_transaction();
+    let number = |value: Blob| String::from_utf8(value.0).unwrap().parse::<usize>().unwrap();
+    let mut numbers: Vec<_> =
+        topic.stream_committed().map(|it| number(it.content.value.unwrap())).collect();
+    numbers.sort_unstable();
+    assert!(numbers.into_iter().eq(0..COUNT));
+}

@@ -3,7 +3,7 @@
 use franker::{Delivery, Progress, SerializedRecord, TransactionHandle, blocking};
 
 #[derive(Clone)]
-pub(super) enum Gate {
+pub enum Gate {
     Plain(blocking::Producer),
     Transaction(blocking::TransactionHandle),
 }

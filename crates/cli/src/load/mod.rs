@@ -19,9 +19,10 @@ use filing::Filing;
 pub use filing::{FilingArgs, FlagError};
 use franker::Config;
 use franker::reader::{self, Creation};
+pub use gate::Gate;
 pub use ledger::summarize;
 use outlet::Template;
-pub use outlet::{Draft, Outlet, OwnedHeader};
+pub use outlet::{Draft, Outlet, OwnedHeader, borrow_headers};
 use run::Run;
 
 use crate::args::Cluster;

@@ -10,6 +10,10 @@ use super::ledger::Clerk;
 
 pub type OwnedHeader = (String, Option<Vec<u8>>);
 
+pub fn borrow_headers(headers: &[OwnedHeader]) -> Vec<Header<'_>> {
+    headers.iter().map(|(key, value)| Header { key, value: value.as_deref() }).collect()
+}
+
 /// What the flags say about every record.
 #[derive(Clone)]
 pub struct Template {
@@ -57,11 +61,8 @@ impl<'a> Outlet<'a> {
         link: &'a Link,
         clerk: Option<Clerk>,
     ) -> Self {
-        let headers = template.headers.iter().map(|(name, value)| match value {
-            Some(value) => Header::new(name, value),
-            None => Header::null(name),
-        });
-        Self { gate, template, headers: headers.collect(), spare: Vec::new(), link, clerk }
+        let headers = borrow_headers(&template.headers);
+        Self { gate, template, headers, spare: Vec::new(), link, clerk }
     }
 
     /// The value of `-k`.

@@ -8,7 +8,6 @@ use franker::{
     Config, Error, ErrorKind, Outcome, Producer, SerializedRecord, TransactionalProducer,
 };
 use tokio::sync::SetOnce;
-use tokio::time::timeout;
 
 use super::Source;
 use super::feeder::Feeder;
@@ -21,8 +20,6 @@ use crate::console;
 use crate::output::excerpt;
 use crate::signals::{Signal, Signals};
 
-/// Signals this close together count as one: `timeout`, for one, sends each twice.
-const ECHO_TIME: Duration = Duration::from_millis(200);
 const EXCERPT_LEN: usize = 60;
 /// Brokers' usual `transaction.max.timeout.ms`. The one transaction lasts as long as the load.
 const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(15 * 60);
@@ -184,14 +181,7 @@ impl Watch {
             if self.signal.is_none() {
                 self.signal = Some(self.signals.next().await);
             }
-            let ignore_all = async {
-                loop {
-                    self.signals.next().await;
-                }
-            };
-            let _: Result<(), _> = timeout(ECHO_TIME, ignore_all).await;
-            console::note(format_args!("waiting for {what}; Ctrl-C again gives up"));
-            self.signals.next().await;
+            self.signals.again(what).await;
         };
         tokio::select! {
             biased;

@@ -6,6 +6,7 @@ mod demo;
 mod failures;
 mod files;
 mod generate;
+mod perf;
 mod process;
 mod produce;
 #[path = "../../../../tests/broker/raw.rs"]

@@ -78,3 +78,11 @@ fn acks_0_is_not_called_acknowledged_and_its_warning_comes_once() {
     let ended = ended.expect(0, &["5 sent with acks=0", "turns idempotence off"]);
     assert!(ended.text().contains("received 5 records"), "{}", ended.text());
 }
+
+#[test]
+fn completions_know_the_subcommands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let ended = run(&mut franker(&format!("completions {shell}")), "").expect(0, &[]);
+        assert!(["explain", "record-size"].iter().all(|word| ended.text().contains(word)));
+    }
+}

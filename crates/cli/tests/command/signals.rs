@@ -87,3 +87,16 @@ fn the_broker_stops_cleanly_and_says_what_it_received() {
         running.wait().expect(0, &["topic 't' received 7 records"]);
     }
 }
+
+#[test]
+fn a_signal_ends_a_performance_test_with_its_results() {
+    let broker = broker(1);
+    let mut running =
+        start_stalled(&broker, "perf --duration 1h --throughput 100 --record-size 1", "");
+    running.signal(Signal::INT);
+    running.stderr.wait_for(WAITING);
+    broker.resume_produce();
+    let ended = running.wait().expect(130, &[]);
+    let total = ended.text().lines().last().unwrap();
+    assert!(total.starts_with(&format!("{} records sent", values(&broker).len())), "{total}");
+}
