@@ -1,7 +1,7 @@
 //! A broker that counts records and acknowledges them, and so measures only the client.
 
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -13,14 +13,12 @@ use franker::wire::messages::{
     PartitionProduceResponse, ProduceRequest, ProduceResponse, TopicProduceResponse,
 };
 use franker::wire::{Frame, Request, RequestHeader, encode_response};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::crypto::ring;
+use rustls::{CipherSuite, ServerConfig, ServerConnection, StreamOwned};
 
-use crate::workload::TOPIC;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Received {
-    pub records: u64,
-    pub bytes: u64,
-}
+use crate::broker::Received;
+use rules::workload::{Workload, topic_name};
 
 struct State {
     /// Answers everything but Produce.
@@ -30,37 +28,67 @@ struct State {
 
 pub struct AckBroker {
     pub address: String,
+    /// In PEM, if it speaks TLS.
+    pub certificate: Option<String>,
     state: Arc<Mutex<State>>,
 }
 
 impl AckBroker {
     /// Serves until the process ends.
-    pub fn start(partitions: i32) -> Result<Self> {
+    pub fn start(workload: &Workload) -> Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0")?;
         let address = listener.local_addr()?;
-        let mut cluster = Cluster::new(Broker::builder())?;
+        // In the newer protocol the coordinator would have to see each Produce.
+        let mut cluster = Cluster::new(Broker::builder().transaction_version(1))?;
         cluster.set_address(1, "127.0.0.1", address.port())?;
-        cluster.create_topic(TOPIC, partitions)?;
+        for index in 0..workload.topics {
+            cluster.create_topic(&topic_name(index), workload.partitions)?;
+        }
+        let (certificate, tls) = workload.is_tls.then(self_signed).transpose()?.unzip();
         let state = Arc::new(Mutex::new(State { cluster, received: Received::default() }));
         let shared = state.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let state = shared.clone();
+                let (state, tls) = (shared.clone(), tls.clone());
                 // Ends with an error when the client leaves. The count shows any other.
-                thread::spawn(move || serve(stream, &state));
+                thread::spawn(move || {
+                    stream.set_nodelay(true)?;
+                    match tls {
+                        Some(tls) => {
+                            serve(StreamOwned::new(ServerConnection::new(tls)?, stream), &state)
+                        }
+                        None => serve(stream, &state),
+                    }
+                });
             }
         });
-        Ok(Self { address: address.to_string(), state })
+        Ok(Self { address: address.to_string(), certificate, state })
     }
 
-    /// What has come since the last call.
-    pub fn take_received(&self) -> Received {
-        std::mem::take(&mut self.state.lock().unwrap().received)
+    pub fn received(&self) -> Received {
+        self.state.lock().unwrap().received
     }
 }
 
-fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Result<()> {
-    stream.set_nodelay(true)?;
+/// The certificate of a CA, and a server that it vouches for.
+fn self_signed() -> Result<(String, Arc<ServerConfig>)> {
+    let mut ca = CertificateParams::default();
+    ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    ca.distinguished_name.push(DnType::CommonName, "race");
+    let (ca, key) = (CertifiedIssuer::self_signed(ca, KeyPair::generate()?)?, KeyPair::generate()?);
+    let certificate = CertificateParams::new(["127.0.0.1".to_owned()])?.signed_by(&key, &ca)?;
+    #[allow(deprecated, reason = "ring builds without CMake")]
+    let mut provider = ring::default_provider();
+    // One cipher for all, whatever each prefers.
+    provider.cipher_suites.retain(|it| it.suite() == CipherSuite::TLS13_AES_128_GCM_SHA256);
+    let server = ServerConfig::builder_with_provider(provider.into())
+        .with_protocol_versions(&[&rustls::version::TLS13])?
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate.into()], key.into())?;
+    Ok((ca.pem(), server.into()))
+}
+
+fn serve(mut stream: impl Read + Write, state: &Mutex<State>) -> Result<()> {
     let mut buffer = Bytes::new();
     loop {
         let mut prefix = [0; 4];
@@ -91,6 +119,7 @@ impl State {
             let mut partition_responses = Vec::new();
             for partition in topic.partition_data {
                 let base_offset = self.received.records as i64;
+                self.received.batches += 1;
                 self.received.records += RecordBatch::read(&mut partition.records.to_bytes())?
                     .header
                     .record_count as u64;

@@ -25,6 +25,7 @@ public final class Helper {
       case "set_topic_config" -> Topics.setConfig(call);
       case "add_partitions" -> Topics.addPartitions(call);
       case "describe_topic" -> Topics.describe(call);
+      case "end_offsets" -> Topics.endOffsets(call);
       case "deny_writes" -> Limits.denyWrites(call);
       case "set_produce_quota" -> Limits.setProduceQuota(call);
       case "add_scram_user" -> Access.addScramUser(call);

@@ -71,6 +71,15 @@ final class Topics {
     }
   }
 
+  static void endOffsets(Call call) throws ExecutionException, InterruptedException, IOException {
+    try (Admin admin = admin(call)) {
+      var ends = admin.listOffsets(ends(call.topic(), partitions(call).size())).all().get();
+      for (var end : ends.values()) {
+        call.emit(end.offset());
+      }
+    }
+  }
+
   static List<TopicPartitionInfo> partitions(Call call)
       throws ExecutionException, InterruptedException {
     // If the node that is asked is paused, another is soon tried.
@@ -83,14 +92,10 @@ final class Topics {
   /** Only a leader lists offsets, and the client retries until each partition has one. */
   private static void awaitLeaders(Admin admin, String topic, int partitions)
       throws ExecutionException, InterruptedException {
-    Map<TopicPartition, OffsetSpec> ends =
-        IntStream.range(0, partitions)
-            .boxed()
-            .collect(Collectors.toMap(p -> new TopicPartition(topic, p), p -> OffsetSpec.latest()));
     Instant deadline = Instant.now().plusSeconds(60);
     while (true) {
       try {
-        admin.listOffsets(ends).all().get();
+        admin.listOffsets(ends(topic, partitions)).all().get();
         return;
       } catch (ExecutionException e) {
         // The controller answers before the brokers have heard of the topic.
@@ -100,6 +105,12 @@ final class Topics {
         }
       }
     }
+  }
+
+  private static Map<TopicPartition, OffsetSpec> ends(String topic, int partitions) {
+    return IntStream.range(0, partitions)
+        .boxed()
+        .collect(Collectors.toMap(p -> new TopicPartition(topic, p), p -> OffsetSpec.latest()));
   }
 
   private static List<Integer> ids(List<Node> nodes) {

@@ -48,6 +48,7 @@ pub struct ClusterBuilder {
     proxy_ports: Vec<u16>,
     /// Names and security protocols.
     listeners: Vec<(String, String)>,
+    jvm_flags: &'static [&'static str],
 }
 
 /// Who keeps the cluster's metadata.
@@ -71,6 +72,7 @@ impl Cluster {
             settings: Settings::new(),
             proxy_ports: Vec::new(),
             listeners: Vec::new(),
+            jvm_flags: &[],
         }
     }
 
@@ -115,6 +117,11 @@ impl ClusterBuilder {
         self
     }
 
+    /// Gives each node's JVM these flags, on top of ours, which favour a quick start.
+    pub fn jvm_flags(self, jvm_flags: &'static [&'static str]) -> Self {
+        Self { jvm_flags, ..self }
+    }
+
     /// Starts the nodes and waits until all are ready.
     pub fn start(self) -> Cluster {
         assert!([0, self.nodes].contains(&self.proxy_ports.len()), "one proxy port for each node");
@@ -126,7 +133,7 @@ impl ClusterBuilder {
         let node = |(id, &ports)| {
             let mut settings = self.settings(id, ports, &quorum);
             self.add_listeners(&mut settings, spare_ports.iter().skip(id - 1).step_by(self.nodes));
-            Node::new(&version, run_dir(&format!("node{id}")), ports, settings)
+            Node::new(&version, run_dir(&format!("node{id}")), ports, settings, self.jvm_flags)
         };
         let mut nodes: Vec<_> = (1..).zip(&ports).map(node).collect();
         let zookeeper = quorum.prepare(&version, &nodes);

@@ -27,6 +27,7 @@ mod workload;
 pub use census::Census;
 pub use cluster::{Cluster, ClusterBuilder};
 pub use command::{command, franker, franker_alone};
+pub use jars::{DEFAULT_VERSION, class_path};
 pub use journal::{Journal, check_committed};
 pub use jvm::run_dir;
 pub use kafka::{Kafka, kafka};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::Signal;
 
+use crate::jars::class_path;
 use crate::jvm::Jvm;
 
 const CLUSTER_ID: &str = "ZnJhbmtlci10ZXN0LTAwMA";
@@ -28,13 +29,20 @@ pub struct Node {
     dir: PathBuf,
     ports: Ports,
     settings: Settings,
+    jvm_flags: &'static [&'static str],
     jvm: Option<Jvm>,
 }
 
 impl Node {
-    pub(crate) fn new(version: &str, dir: PathBuf, ports: Ports, mut settings: Settings) -> Self {
-        settings.insert("log.dirs".into(), DATA_DIR.into());
-        Self { version: version.to_owned(), dir, ports, settings, jvm: None }
+    pub(crate) fn new(
+        version: &str,
+        dir: PathBuf,
+        ports: Ports,
+        mut settings: Settings,
+        jvm_flags: &'static [&'static str],
+    ) -> Self {
+        settings.entry("log.dirs".into()).or_insert(DATA_DIR.into());
+        Self { version: version.to_owned(), dir, ports, settings, jvm_flags, jvm: None }
     }
 
     /// `host:port` for clients that go to the broker directly.
@@ -123,7 +131,7 @@ impl Node {
 
     fn run(&self, main: &[&str]) -> Jvm {
         write_properties(&self.dir.join(PROPERTIES_FILE), &self.settings);
-        Jvm::spawn(&self.version, &self.dir, main)
+        Jvm::spawn_with(&class_path(&self.version), self.jvm_flags, &self.dir, main)
     }
 
     fn jvm(&self) -> &Jvm {
@@ -135,7 +143,7 @@ impl Drop for Node {
     fn drop(&mut self) {
         self.kill();
         if !std::thread::panicking() {
-            fs::remove_dir_all(self.dir.join(DATA_DIR)).unwrap();
+            fs::remove_dir_all(self.dir.join(&self.settings["log.dirs"])).unwrap();
         }
     }
 }

@@ -130,6 +130,11 @@ impl Topic {
         self.call("describe_topic", &[], json!({})).collect()
     }
 
+    /// How many offsets its partitions have used, together.
+    pub fn offsets_used(&self) -> u64 {
+        self.call::<u64>("end_offsets", &[], json!({})).sum()
+    }
+
     /// Writes with Apache's producer, with these settings on top of its defaults.
     pub fn produce(&self, records: &[Record], producer: Properties) -> Vec<Acknowledged> {
         self.call("produce", producer, json!({ "records": records })).collect()

@@ -1,28 +1,29 @@
 //! Races `franker produce` against kcat, and `franker gen` against rdkafka, and prints a table.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use race::ack_broker::AckBroker;
-use race::contestants::{Contestant, WARM_UP_RECORDS};
-use race::median;
-use race::workload::{Heat, Shape, TOPIC, samples};
+use race::broker::{Broker, Kafka};
+use race::contestant::{Contestant, Entrant, peak_bytes};
+use race::programs::FRANKER;
+use race::{median, samples};
+use rules::workload::{Workload, topic_name};
 
-const BATCH_SIZE: usize = 256 << 10;
 /// With franker's guarantees, and bytes as the only limit of a batch.
 const KCAT_FLAGS: &str = "-P -F /dev/null -X enable.idempotence=true -X batch.num.messages=1000000";
+
+/// With its defaults it pauses for up to a second whenever its queue is full.
+const KCAT_READ_FLAGS: &str = "-C -F /dev/null -e -q -X queued.min.messages=10000000 -X queued.max.messages.kbytes=1000000 -X fetch.wait.max.ms=10";
 
 /// Races the franker command. It needs kcat, and Linux for the memory.
 #[derive(Parser)]
 struct Args {
-    /// A release build of the command.
-    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/franker"))]
-    franker: PathBuf,
     /// The size of each file.
     #[arg(long, default_value_t = 1000)]
     megabytes: usize,
@@ -57,8 +58,9 @@ impl Format {
 
     /// Writes about so many megabytes, and returns the number of records.
     fn write(self, megabytes: usize, out: impl Write) -> Result<u64> {
-        let shape = if let Self::Lines = self { Shape::Small } else { Shape::Event };
-        let mut lines: Vec<_> = samples(shape).into_iter().map(|it| it.value).collect();
+        let workload = if let Self::Lines = self { Workload::SMALL } else { Workload::EVENTS };
+        let mut lines: Vec<Vec<u8>> =
+            samples::values(workload.values)?.into_iter().map(Vec::from).collect();
         let mut out = BufWriter::with_capacity(1 << 20, out);
         if let Self::Csv = self {
             let parse = |line: &Vec<u8>| serde_json::from_slice::<serde_json::Map<_, _>>(line);
@@ -80,18 +82,21 @@ impl Format {
 
 struct Race {
     args: Args,
-    broker: AckBroker,
+    broker: Broker<'static>,
 }
 
 fn main() -> Result<()> {
-    let race = Race { args: Args::parse(), broker: AckBroker::start(12)? };
+    let broker = Broker::Acknowledging(AckBroker::start(&Workload::EVENTS)?);
+    let race = Race { args: Args::parse(), broker };
     println!(
         "| Race | franker, k records/s | Peer | Peer, k records/s | Ratio |\n|---|--:|---|--:|--:|"
     );
     race.args.formats.iter().try_for_each(|&format| race.file(format))?;
-    let peers =
-        Contestant::value_variants().iter().filter(|it| it.is_peer() && race.args.events > 0);
-    peers.copied().try_for_each(|peer| race.events(peer))?;
+    if race.args.events > 0 {
+        race.events()?;
+    }
+    race.consume()?;
+    race.start_up()?;
     println!("\n| Input | MB | Peak memory |\n|---|--:|--:|");
     for &format in &race.args.formats {
         race.args.memory.iter().try_for_each(|&megabytes| race.memory(format, megabytes))?;
@@ -101,29 +106,30 @@ fn main() -> Result<()> {
 
 impl Race {
     fn command(&self, program: &Path, flags: &str) -> Command {
-        let mut command = Command::new(program);
-        command
-            .args(flags.split(' '))
-            .args(["-b", &self.broker.address, "-t", TOPIC])
-            .stderr(Stdio::null());
-        command
+        command(program, flags, &self.broker)
     }
 
-    fn check_count(&self, sent: u64) -> Result<()> {
-        let received = self.broker.take_received().records;
+    /// The seconds that `send` takes. It returns the records that the broker must have received.
+    fn time(&self, send: impl FnOnce() -> Result<u64>) -> Result<f64> {
+        let (before, start) = (self.broker.received()?.records, Instant::now());
+        let (sent, seconds) = (send()?, start.elapsed().as_secs_f64());
+        let received = self.broker.received()?.records - before;
         ensure!(received == sent, "{sent} records were sent, and {received} received");
-        Ok(())
+        Ok(seconds)
     }
 
     /// Records a second, from the start of the process to its end.
     fn rate(&self, command: &mut Command, records: u64) -> Result<f64> {
-        let start = Instant::now();
-        ensure!(command.status()?.success(), "{command:?} failed");
-        let rate = records as f64 / start.elapsed().as_secs_f64();
-        self.check_count(records).map(|()| rate)
+        let seconds = self.time(|| succeed(command).map(|()| records))?;
+        Ok(records as f64 / seconds)
     }
 
-    fn report(&self, name: &str, peer: &str, heat: impl Fn() -> Result<[f64; 2]>) -> Result<()> {
+    fn report(
+        &self,
+        name: &str,
+        peer: &str,
+        mut heat: impl FnMut() -> Result<[f64; 2]>,
+    ) -> Result<()> {
         let rates = (0..self.args.rounds).map(|_| heat()).collect::<Result<Vec<_>>>()?;
         let [ours, theirs] = [0, 1].map(|at| median(rates.iter().map(|it| it[at] / 1000.0)));
         println!("| {name} | {ours:.0} | {peer} | {theirs:.0} | {:.2} |", ours / theirs);
@@ -141,35 +147,85 @@ impl Race {
         let lines = records + u64::from(matches!(format, Format::Csv));
         self.report(&format!("{format:?}"), "kcat", || {
             Ok([
-                pipe(&self.args.franker, format.flags(), records)?,
+                pipe(&FRANKER, format.flags(), records)?,
                 pipe("kcat".as_ref(), KCAT_FLAGS, lines)?,
             ])
         })
     }
 
-    fn events(&self, peer: Contestant) -> Result<()> {
-        let (bootstrap, records) = (self.broker.address.clone(), self.args.events);
-        let heat =
-            Heat { bootstrap, shape: Shape::Event, batch_size: BATCH_SIZE, records, threads: 1 };
-        self.report("gen", &format!("{peer:?}"), || {
-            let ours = self.rate(
-                &mut self.command(&self.args.franker, &format!("gen -n {records}")),
-                records,
-            )?;
-            let theirs = records as f64 / peer.run(&heat)?.wall.as_secs_f64();
-            self.check_count(records + WARM_UP_RECORDS).map(|()| [ours, theirs])
+    fn events(&self) -> Result<()> {
+        let records = self.args.events;
+        let mut peer = Entrant::start(Contestant::Rdkafka, &Workload::EVENTS, &self.broker)?;
+        peer.heat(1000)?;
+        self.report("gen", "rdkafka", || {
+            let ours =
+                self.rate(&mut self.command(&FRANKER, &format!("gen -n {records}")), records)?;
+            Ok([ours, peer.heat(records)?.records_per_second])
         })
+    }
+
+    /// Kafka, since reading needs a log. Each prints the values as lines.
+    fn consume(&self) -> Result<()> {
+        const RECORDS: u64 = 5_000_000;
+        let kafka = Kafka::start()?;
+        kafka.topic.set_config("retention.bytes", "-1");
+        let broker = Broker::Kafka(&kafka);
+        Entrant::start(Contestant::Blocking, &Workload::SMALL, &broker)?.heat(RECORDS)?;
+        let read = |program: &Path, flags: &str| {
+            let (mut command, start) = (command(program, flags, &broker), Instant::now());
+            let mut child = command.stdout(Stdio::piped()).spawn()?;
+            let bytes = io::copy(child.stdout.as_mut().expect("it is piped"), &mut io::sink())?;
+            ensure!(
+                child.wait()?.success() && bytes == RECORDS * 101,
+                "{command:?} read {bytes} bytes"
+            );
+            Ok(RECORDS as f64 / start.elapsed().as_secs_f64())
+        };
+        self.report("consume", "kcat", || {
+            Ok([read(&FRANKER, "consume -e")?, read("kcat".as_ref(), KCAT_READ_FLAGS)?])
+        })
+    }
+
+    /// From the start of the process to its end, with one record acknowledged.
+    fn start_up(&self) -> Result<()> {
+        let mut file = tempfile::NamedTempFile::new()?;
+        writeln!(file, "one")?;
+        println!("\n| One record | ms |\n|---|--:|");
+        let kcat = Path::new("kcat");
+        let entries = [
+            ("franker", &**FRANKER, "produce"),
+            ("kcat", kcat, KCAT_FLAGS),
+            ("kcat, not idempotent", kcat, "-P -F /dev/null"),
+        ];
+        for (name, program, flags) in entries {
+            let once = |_| self.rate(self.command(program, flags).stdin(File::open(&file)?), 1);
+            let rates = (0..21).map(once).collect::<Result<Vec<_>>>()?;
+            println!("| {name} | {:.1} |", 1000.0 / median(rates.into_iter()));
+        }
+        Ok(())
     }
 
     /// The peak is read once all the input is written, while the process waits for its end.
     fn memory(&self, format: Format, megabytes: usize) -> Result<()> {
-        let mut child =
-            self.command(&self.args.franker, format.flags()).stdin(Stdio::piped()).spawn()?;
-        let records = format.write(megabytes, child.stdin.as_mut().expect("it is piped"))?;
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or_default();
-        ensure!(child.wait()?.success(), "franker failed");
-        println!("| {format:?} | {megabytes} | {} |", peak.trim());
-        self.check_count(records)
+        let send = || {
+            let mut child = self.command(&FRANKER, format.flags()).stdin(Stdio::piped()).spawn()?;
+            let records = format.write(megabytes, child.stdin.as_mut().expect("it is piped"))?;
+            println!("| {format:?} | {megabytes} | {} MiB |", peak_bytes(child.id())? >> 20);
+            ensure!(child.wait()?.success(), "franker failed");
+            Ok(records)
+        };
+        self.time(send).map(drop)
     }
+}
+
+fn command(program: &Path, flags: &str, broker: &Broker<'_>) -> Command {
+    let mut command = Command::new(program);
+    command.args(flags.split(' ')).args(["-b", broker.address(), "-t", &topic_name(0)]);
+    command.stderr(Stdio::null());
+    command
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    ensure!(command.status()?.success(), "{command:?} failed");
+    Ok(())
 }

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use clap::Parser;
 use franker::broker::Broker;
+use race::contestant::peak_bytes;
 use race::median;
+use race::programs::FRANKER;
 
 const PARTITIONS: i32 = 6;
 const CONNECTOR: &str = "
@@ -36,9 +38,6 @@ const BY_HAND: &str = "find store -name '*.gz' -exec zcat {} + | jq -c .id | wc 
 /// Races the franker command. It needs zcat and jq, and Linux for the memory.
 #[derive(Parser)]
 struct Args {
-    /// A release build of the command.
-    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/franker"))]
-    franker: PathBuf,
     #[arg(long, default_value_t = 10_000_000)]
     records: u64,
     /// Heats for each contestant, taken in turns. The median is reported.
@@ -50,7 +49,6 @@ struct Args {
 }
 
 struct Race<'a> {
-    franker: PathBuf,
     records: u64,
     folder: &'a Path,
 }
@@ -58,7 +56,7 @@ struct Race<'a> {
 fn main() -> Result<()> {
     let (args, scratch) = (Args::parse(), tempfile::tempdir()?);
     let folder = args.keep.as_deref().unwrap_or(scratch.path());
-    let race = Race { franker: args.franker.canonicalize()?, records: args.records, folder };
+    let race = Race { records: args.records, folder };
     if !folder.join("store").exists() {
         race.fill_store()?;
     }
@@ -74,7 +72,7 @@ fn main() -> Result<()> {
 
 impl Race<'_> {
     fn franker(&self, line: &str) -> Command {
-        let mut command = Command::new(&self.franker);
+        let mut command = Command::new(&*FRANKER);
         command.args(line.split_whitespace());
         command.current_dir(self.folder);
         command
@@ -117,14 +115,11 @@ impl Race<'_> {
     /// The kernel forgets the peak when the process ends, so it is read until then.
     fn peak_memory(&self) -> Result<String> {
         let mut child = self.franker(VERIFY).stdout(Stdio::null()).spawn()?;
-        let mut peak = String::new();
+        let mut peak = 0;
         while child.try_wait()?.is_none() {
-            let status = fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-            if let Some(now) = status.lines().find_map(|line| line.strip_prefix("VmHWM:")) {
-                peak = now.trim().to_owned();
-            }
+            peak = peak_bytes(child.id()).unwrap_or(peak);
             thread::sleep(Duration::from_millis(1));
         }
-        Ok(peak)
+        Ok(format!("{} MB", peak / 1_000_000))
     }
 }
