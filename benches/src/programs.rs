@@ -32,6 +32,12 @@ fn here(path: &str) -> PathBuf {
 
 fn cargo(manifest: &str, name: &str) -> PathBuf {
     let build = CargoBuild::new().manifest_path(here(manifest)).bin(name).release();
+    // What `cargo run` told this process about itself would make build scripts run again.
+    let inherited = std::env::vars()
+        .map(|(key, _)| key)
+        .filter(|key| key.starts_with("CARGO_PKG_") || key.starts_with("CARGO_MANIFEST_"));
+    let build = inherited.fold(build, CargoBuild::env_remove);
+    eprintln!("building {name}");
     build.run().unwrap_or_else(|error| panic!("cannot build {name}: {error}")).path().into()
 }
 
