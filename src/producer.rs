@@ -134,6 +134,7 @@ impl Producer {
         record: ProducerRecord<'_, K, V>,
         transaction: TransactionId,
     ) -> impl Future<Output = Result<R>> {
+        #[inline(always)]
         async move {
             let mut scratch = Default::default();
             // In a block and a box, so that the common path keeps all this out of the future.

@@ -11,22 +11,25 @@ use super::inbox::{Notice, Signal};
 use super::lines::{Caller, Passage, Ticket};
 use super::topic::{PartitionSlot, Tail, Topic};
 use super::waits::{Turn, Waits, no_such_partition};
-
 use crate::error::{Error, ErrorKind, Result, place};
 use crate::partitioner::Placement;
 use crate::record::{ProducerRecord, SerializedRecord, check_topic_name};
 use crate::serializer::{Scratch, Serializer};
 use crate::wall_clock;
 use crate::wire::batch::HEADER_LEN;
+use crate::wire::checksum::BodyChecksum;
+use crate::wire::compression::Compression;
 use crate::wire::record::Payload;
 
 /// The smallest buffer. Ten thousand partitions can each have one in the default budget.
 const MIN_BUFFER_LEN: usize = 256;
+/// Behind so many bytes, a batch leaves the cache before it is sent.
+const COLD_BACKLOG: usize = 8 << 20;
 
 /// One send, across however many attempts it takes.
 pub(crate) struct Append<'a> {
     topic: &'a str,
-    partition: Option<i32>,
+    has_own_partition: bool,
     payload: Payload<'a>,
     timestamp: i64,
     has_own_timestamp: bool,
@@ -63,19 +66,27 @@ impl<'a> Append<'a> {
         Ok(Self {
             payload: record.serialize(scratch)?,
             topic: record.topic,
-            partition: record.partition,
+            has_own_partition: record.partition.is_some(),
             timestamp: record.timestamp.unwrap_or_else(wall_clock::now_ms),
             has_own_timestamp: record.timestamp.is_some(),
             transaction,
-            placement: None,
+            placement: record.partition.map(Placement::Partition),
             manner,
         })
+    }
+
+    /// The one that the record names.
+    fn partition(&self) -> Option<i32> {
+        match self.placement {
+            Some(Placement::Partition(partition)) if self.has_own_partition => Some(partition),
+            _ => None,
+        }
     }
 
     fn record(&self) -> SerializedRecord<'a> {
         let (key, value, headers) = self.payload.parts();
         let timestamp = self.has_own_timestamp.then_some(self.timestamp);
-        let record = ProducerRecord::new(self.topic).partition(self.partition).timestamp(timestamp);
+        let record = ProducerRecord::new(self.topic).timestamp(timestamp);
         record.key(key).value(value).headers(headers)
     }
 
@@ -84,7 +95,7 @@ impl<'a> Append<'a> {
     }
 
     fn locate(&self, error: Error) -> Error {
-        error.context(place(self.topic, self.partition))
+        error.context(place(self.topic, self.partition()))
     }
 }
 
@@ -162,7 +173,7 @@ impl RecordAccumulator {
     #[cold]
     fn has_room_to_spare(&self) -> bool {
         let largest = self.settings.batch_size.max(self.settings.max_request_size);
-        self.budget.in_use() + 3 * largest <= self.settings.buffer_memory
+        self.budget.room() >= 3 * largest
     }
 
     #[inline(always)]
@@ -175,10 +186,9 @@ impl RecordAccumulator {
         if count == 0 {
             return Err(Obstacle::Metadata);
         }
-        let placement = match (append.placement, append.partition) {
-            (Some(placement), _) => placement,
-            (None, Some(partition)) => Placement::Partition(partition),
-            (None, None) => {
+        let placement = match append.placement {
+            Some(placement) => placement,
+            None => {
                 let (key, ..) = append.payload.parts();
                 topic.take_turn(
                     self.settings.partitioner.place(key, || append.record(), count),
@@ -190,7 +200,7 @@ impl RecordAccumulator {
         match placement {
             Placement::Partition(partition) if (partition as u32) < count => Ok(partition as u32),
             // It may have been added since the metadata came.
-            Placement::Partition(_) if append.partition.is_some() => Err(Obstacle::Metadata),
+            Placement::Partition(_) if append.has_own_partition => Err(Obstacle::Metadata),
             Placement::Partition(partition) => Err(misplaced(append.topic, partition, count)),
             Placement::Sticky | Placement::RoundRobin => Ok(topic.sticky().min(count - 1)),
         }
@@ -260,11 +270,19 @@ impl RecordAccumulator {
             open.end = end;
             return Ok(true);
         }
-        if let Some((id, batch)) = tail.seal() {
+        if let Some((id, mut batch)) = tail.seal() {
+            if self.settings.compression == Compression::None && self.is_backed_up() {
+                batch.checksum = Some(BodyChecksum::of(&batch.body));
+            }
             // A sender that ends seals every open batch before it stops reading notices.
             let _ = self.inbox.post(Notice::Filled { id, partition: slot.id, batch });
         }
         Ok(false)
+    }
+
+    /// Whether the sender is the slower side. Then the thread that fills a batch takes its checksum.
+    fn is_backed_up(&self) -> bool {
+        self.budget.in_use() > COLD_BACKLOG.min(self.settings.buffer_memory / 4)
     }
 
     fn open_batch(
@@ -313,7 +331,7 @@ impl RecordAccumulator {
         } else if append.timestamp < 0 {
             let message = format!("the timestamp {} is before 1970", append.timestamp);
             Error::new(ErrorKind::InvalidRecord, message)
-        } else if append.partition.is_some_and(i32::is_negative) {
+        } else if append.partition().is_some_and(i32::is_negative) {
             Error::new(ErrorKind::UnknownPartition, "a partition cannot be negative")
         } else {
             return Ok(());
@@ -342,7 +360,7 @@ impl RecordAccumulator {
                     Err(error) => return error,
                 }
                 match count {
-                    1.. if append.partition >= Some(count as i32) => {
+                    1.. if append.partition() >= Some(count as i32) => {
                         append.locate(no_such_partition(count))
                     }
                     _ => would_block("the topic's metadata is still being fetched"),
@@ -363,7 +381,7 @@ impl RecordAccumulator {
         }
         self.check(append)?;
         self.inbox.check_admits(append.transaction)?;
-        self.in_turn(Some(append.caller()), append.topic, append.partition, |topic| {
+        self.in_turn(Some(append.caller()), append.topic, append.partition(), |topic| {
             self.attempt(topic, topic.partition_count(), append, true)
         })
         .await

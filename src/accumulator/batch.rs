@@ -8,6 +8,7 @@ use super::budget::{Budget, Buffer};
 use super::command::TransactionId;
 use super::delivery::Completion;
 use crate::wire::batch::{BatchHeader, HEADER_LEN};
+use crate::wire::checksum::BodyChecksum;
 use crate::wire::compression::{Compression, Compressor, decompress};
 use crate::wire::record::{self, Header, Payload};
 
@@ -67,7 +68,7 @@ pub(crate) struct OpenBatch {
 impl OpenBatch {
     pub fn seal(self) -> SealedBatch {
         let body = self.buffer.freeze(self.extent.len);
-        SealedBatch { extent: self.extent, codec: Compression::None, body }
+        SealedBatch { extent: self.extent, codec: Compression::None, body, checksum: None }
     }
 }
 
@@ -77,6 +78,8 @@ pub(crate) struct SealedBatch {
     pub extent: Extent,
     codec: Compression,
     pub body: Bytes,
+    /// Set if it was taken while the body was still in the cache.
+    pub checksum: Option<BodyChecksum>,
 }
 
 /// A record of ours, read back from its batch.
@@ -102,7 +105,9 @@ impl SealedBatch {
     pub fn compress(self, compressor: &mut Compressor, budget: &Arc<Budget>) -> Self {
         let codec = compressor.codec();
         match compressor.compress(&self.body) {
-            Some(body) => Self { extent: self.extent, codec, body: budget.overdraw(body) },
+            Some(body) => {
+                Self { extent: self.extent, codec, body: budget.overdraw(body), checksum: None }
+            }
             None => self,
         }
     }
@@ -119,7 +124,12 @@ impl SealedBatch {
                     .expect("there is room for all");
             }
         });
-        Self { extent, codec: Compression::None, body: budget.overdraw(&body[..extent.len]) }
+        Self {
+            extent,
+            codec: Compression::None,
+            body: budget.overdraw(&body[..extent.len]),
+            checksum: None,
+        }
     }
 
     pub fn for_each_record(&self, mut visit: impl FnMut(BatchRecord<'_>)) {

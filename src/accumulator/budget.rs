@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 
+use super::arena::Arena;
 use super::waits::Waits;
 use crate::sync::Mutex;
 
 /// Charged with each buffer for its batch's bookkeeping, which tiny batches would otherwise hide.
 const OVERHEAD: usize = 512;
+/// Gaps between buffers take memory too. A buffer that found no gap to fit holds back so many times
+/// its size, which makes room for the next ones.
+const GAP_FACTOR: usize = 4;
 
 #[derive(Debug)]
 pub(crate) struct Budget {
@@ -21,15 +25,19 @@ pub(crate) struct Budget {
 #[derive(Debug, Default)]
 struct State {
     in_use: usize,
-    pooled: usize,
+    /// See [`GAP_FACTOR`].
+    held_back: usize,
     /// Spare buffers by capacity. The last one back is the first one out, as it is still in cache.
-    pool: BTreeMap<usize, Vec<Box<[u8]>>>,
+    pool: BTreeMap<usize, Vec<BytesMut>>,
+    arena: Arena,
 }
 
 /// Part of the budget, returned on drop.
 #[derive(Debug)]
 pub(crate) struct Buffer {
-    pub bytes: Box<[u8]>,
+    pub bytes: BytesMut,
+    /// If not, the arena had no room in one piece, and the bytes are freed after this use.
+    is_from_arena: bool,
     budget: Arc<Budget>,
 }
 
@@ -46,6 +54,10 @@ impl Budget {
     /// The bytes that batches hold now.
     pub fn in_use(&self) -> usize {
         self.state.lock().in_use
+    }
+
+    pub fn room(&self) -> usize {
+        self.limit.saturating_sub(self.state.lock().charged())
     }
 
     /// A buffer of at least `len` bytes, if the budget has room.
@@ -69,45 +81,47 @@ impl Budget {
         let capacity = len.next_multiple_of(step).min(self.max_buffer_len()).max(len);
 
         let mut state = self.state.lock();
-        if state.in_use + capacity + OVERHEAD > ceiling {
+        if state.charged() + capacity + OVERHEAD > ceiling {
             return None;
         }
         state.in_use += capacity + OVERHEAD;
-        let spare = state.take_spare(capacity);
-        while state.in_use + state.pooled > self.limit
-            && let Some((&largest, _)) = state.pool.iter().rfind(|(_, spares)| !spares.is_empty())
-        {
-            state.take_spare(largest);
+        let piece = state.take(capacity, self.limit);
+        let is_from_arena = piece.is_some();
+        if !is_from_arena {
+            state.held_back += GAP_FACTOR * capacity;
         }
         drop(state);
 
-        let bytes = spare.unwrap_or_else(|| vec![0; capacity].into());
-        Some(Buffer { bytes, budget: self.clone() })
-    }
-
-    fn give_back(&self, bytes: Box<[u8]>) {
-        let charge = bytes.len() + OVERHEAD;
-        let mut state = self.state.lock();
-        state.in_use -= charge;
-        if state.in_use + state.pooled + charge <= self.limit {
-            state.pooled += charge;
-            state.pool.entry(bytes.len()).or_default().push(bytes);
-        }
+        let bytes = piece.unwrap_or_else(|| BytesMut::zeroed(capacity));
+        Some(Buffer { bytes, is_from_arena, budget: self.clone() })
     }
 
     /// Frees the spare buffers, once no batch will be opened again.
     pub fn free_spares(&self) {
         let mut state = self.state.lock();
-        state.pool.clear();
-        state.pooled = 0;
+        (state.pool, state.arena) = Default::default();
     }
 }
 
 impl State {
-    fn take_spare(&mut self, capacity: usize) -> Option<Box<[u8]>> {
-        let spare = self.pool.get_mut(&capacity)?.pop()?;
-        self.pooled -= capacity + OVERHEAD;
-        Some(spare)
+    fn charged(&self) -> usize {
+        self.in_use + self.held_back
+    }
+
+    /// A spare of this capacity; or a new buffer, made of other spares if it can be.
+    fn take(&mut self, capacity: usize, limit: usize) -> Option<BytesMut> {
+        if let Some(spare) = self.pool.get_mut(&capacity).and_then(Vec::pop) {
+            return Some(spare);
+        }
+        loop {
+            if let Some(piece) = self.arena.reuse(capacity) {
+                return Some(piece);
+            }
+            match self.pool.values_mut().rev().find_map(Vec::pop) {
+                Some(spare) => self.arena.restore(spare),
+                None => return self.arena.grow(capacity, limit),
+            }
+        }
     }
 }
 
@@ -116,7 +130,7 @@ impl Buffer {
     pub fn grow(&mut self, used: usize, len: usize) -> Option<()> {
         let mut other = self.budget.take(len)?;
         other.bytes[..used].copy_from_slice(&self.bytes[..used]);
-        std::mem::swap(&mut self.bytes, &mut other.bytes);
+        std::mem::swap(self, &mut other);
         other.discard();
         Some(())
     }
@@ -145,7 +159,18 @@ impl Buffer {
 
     /// Returns the buffer without waking a waiting send, for callers that hold a lock.
     pub fn discard(mut self) {
-        self.budget.give_back(std::mem::take(&mut self.bytes));
+        self.give_back();
+    }
+
+    fn give_back(&mut self) {
+        let bytes = std::mem::take(&mut self.bytes);
+        let mut state = self.budget.state.lock();
+        state.in_use -= bytes.len() + OVERHEAD;
+        if self.is_from_arena {
+            state.pool.entry(bytes.len()).or_default().push(bytes);
+        } else {
+            state.held_back -= GAP_FACTOR * bytes.len();
+        }
     }
 
     /// Shares the first `len` bytes. The buffer is reused only when the last share is dropped, so
@@ -166,7 +191,7 @@ impl AsRef<[u8]> for Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         if !self.bytes.is_empty() {
-            self.budget.give_back(std::mem::take(&mut self.bytes));
+            self.give_back();
             self.budget.waits.on_memory_freed();
         }
     }

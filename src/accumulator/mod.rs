@@ -5,6 +5,7 @@
 //! lock is taken with no other held.
 
 mod append;
+mod arena;
 mod batch;
 mod budget;
 mod command;

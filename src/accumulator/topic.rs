@@ -1,6 +1,7 @@
 //! A topic as sending threads see it: its partitions, and where keyless records go next.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::batch::{BatchId, OpenBatch, SealedBatch};
@@ -23,8 +24,10 @@ pub(crate) struct PartitionId(pub usize);
 #[derive(Debug)]
 pub(crate) struct Topic {
     pub name: Box<str>,
-    /// Never shrinks, though the count does if the topic is created anew with fewer.
-    slots: boxcar::Vec<PartitionSlot>,
+    /// These never shrink, though the count does if the topic is created anew with fewer.
+    first_slots: OnceLock<Box<[PartitionSlot]>>,
+    /// Apart, since this list starts with room for 32 and most topics never grow.
+    added_slots: boxcar::Vec<PartitionSlot>,
     /// Zero while the cluster says that the topic does not exist.
     partition_count: AtomicU32,
     /// Set when the metadata is no longer kept fresh.
@@ -98,7 +101,8 @@ impl Topic {
     pub(super) fn new(name: &str, batch_limit: usize) -> Self {
         Self {
             name: name.into(),
-            slots: boxcar::Vec::new(),
+            first_slots: OnceLock::new(),
+            added_slots: boxcar::Vec::new(),
             partition_count: AtomicU32::new(0),
             idle: AtomicBool::new(false),
             batch_limit: AtomicUsize::new(batch_limit),
@@ -109,12 +113,21 @@ impl Topic {
 
     #[inline]
     pub fn slot(&self, partition: u32) -> &PartitionSlot {
-        &self.slots[partition as usize]
+        let first = self.first_slots.get().map_or(&[][..], |slots| slots);
+        let index = partition as usize;
+        first.get(index).unwrap_or_else(|| &self.added_slots[index - first.len()])
     }
 
-    pub fn add_slot(&self, id: PartitionId) {
-        let (has_leader, backlog) = (AtomicBool::new(false), AtomicU32::new(0));
-        self.slots.push(PartitionSlot { id, tail: Mutex::default(), has_leader, backlog });
+    /// For the sender's thread alone.
+    pub fn add_slots(&self, ids: &[PartitionId]) {
+        let mut slots = ids.iter().map(|&id| {
+            let (has_leader, backlog) = (AtomicBool::new(false), AtomicU32::new(0));
+            PartitionSlot { id, tail: Mutex::default(), has_leader, backlog }
+        });
+        self.first_slots.get_or_init(|| slots.by_ref().collect());
+        for slot in slots {
+            self.added_slots.push(slot);
+        }
     }
 
     #[inline]
@@ -152,7 +165,7 @@ impl Topic {
 
     #[inline]
     pub(super) fn sticky(&self) -> u32 {
-        self.sticky[LANE.get() % LANES].load(Relaxed)
+        self.sticky[LANE.get()].load(Relaxed)
     }
 
     /// Replaces round-robin with the partition whose turn it is, so that a retry takes no second turn.

@@ -144,6 +144,7 @@ impl Config {
         within("buffer.memory", self.buffer_memory, 2048..=isize::MAX as usize / 2)?;
         within("max.request.size", self.max_request_size, 128..=1 << 30)?;
         within("max.in.flight.requests.per.connection", self.max_in_flight, 1..=1_000_000)?;
+        within("max.connections.per.broker", self.max_connections, 1..=64)?;
         within("request.timeout.ms", self.request_timeout.as_millis(), 1..=i32::MAX as u128)?;
         let setup_timeout = self.connection_setup_timeout.as_millis();
         within("socket.connection.setup.timeout.ms", setup_timeout, 1..=i64::MAX as u128)?;

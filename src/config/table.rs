@@ -154,6 +154,9 @@ settings! {
     "allow.auto.create.topics" allow_auto_create_topics: bool = true;
     /// The most unanswered requests on one connection. At most 5 with idempotence.
     "max.in.flight.requests.per.connection" max_in_flight: u32 = 5;
+    /// The most connections that carry batches to one broker. Those after the first are used only
+    /// while the buffer keeps filling up, and never with `acks=0`.
+    "max.connections.per.broker" max_connections: u32 = 2;
     /// The pause before the first retry. It doubles with each one, and varies by 20%.
     "retry.backoff.ms" retry_backoff: Duration = Duration::from_millis(100);
     /// The longest pause between retries.

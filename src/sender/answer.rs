@@ -1,8 +1,10 @@
 //! What the end of an attempt does to its batch: an outcome, a retry, a split or a new sequence.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::ledger::Failed;
 use super::link::ConnectionId;

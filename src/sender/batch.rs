@@ -73,7 +73,7 @@ impl ProducerBatch {
             stamp.write_to(&mut header);
         }
         let body = &self.content.body;
-        Records(vec![header.encode(body).to_vec().into(), body.clone()])
+        Records(vec![header.encode_with(body, self.content.checksum).to_vec().into(), body.clone()])
     }
 
     /// The records at `positions`, as runs of original indexes, each with its first position.

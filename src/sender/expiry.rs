@@ -42,7 +42,7 @@ impl Sender {
 
     fn trouble(&self, id: PartitionId, now: Instant) -> Option<Error> {
         let partition = &self.partitions[id.0];
-        let leader = partition.leader.map(Peer::Node);
+        let leader = partition.peer();
         let of_link = |peer| self.links.get(&peer)?.trouble.clone();
         let throttled = || {
             let broker = self.throttled_by(leader?, now)?;

@@ -81,7 +81,10 @@ impl Sender {
                     self.end_lingering();
                 }
                 Notice::Command(command) => self.on_command(command),
-                Notice::Signal(Signal::Starved) => self.end_lingering(),
+                Notice::Signal(Signal::Starved) => {
+                    self.end_lingering();
+                    self.spread(now);
+                }
                 Notice::Signal(Signal::TopicWanted) => self.control.discovery.want_at_once(),
                 Notice::Signal(Signal::PartitionWanted) => self.control.discovery.want(),
                 Notice::Signal(Signal::Waiting) => {}
@@ -149,6 +152,8 @@ impl Sender {
         }
         let partition = &mut self.partitions[id.0];
         partition.open = None;
+        // Most partitions never hold a second, and there may be very many.
+        partition.batches.reserve_exact(usize::from(partition.batches.is_empty()));
         partition.batches.push_back(batch);
         partition.slot().set_backlog(partition.batches.len());
         self.list(id);

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::control::Lookup;
+use super::pace::Pace;
 use super::produce::Attempt;
 use super::{Action, Sender, backoff};
 use crate::accumulator::PartitionId;
@@ -21,7 +22,8 @@ const CONTROL_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) enum Peer {
     /// Any broker, for metadata. It has its own connection, so that it never queues behind batches.
     Control,
-    Node(i32),
+    /// A node, for batches, and which of its connections. Most have only number 0.
+    Node(i32, u32),
     /// A node, for the requests of transactions, which must not queue behind batches either.
     Coordinator(i32),
 }
@@ -43,6 +45,8 @@ pub(super) struct Link {
     pub trouble: Option<Error>,
     /// Partitions that may have a batch for this broker, in the order of their turns.
     pub ready: VecDeque<PartitionId>,
+    /// Whether any of them would gain nothing by waiting: a batch is sealed, or a request is full.
+    pub has_backlog: bool,
 }
 
 #[derive(Debug, Default)]
@@ -67,6 +71,7 @@ pub(super) struct Session {
     waiting_since: Instant,
     throttled_until: Instant,
     was_throttled: bool,
+    pace: Pace,
 }
 
 #[derive(Debug)]
@@ -100,6 +105,11 @@ impl Link {
         self.session().is_some_and(|session| !session.in_flight.is_empty())
     }
 
+    /// Whether the ready batches had better grow until an answer comes.
+    pub fn should_wait(&self) -> bool {
+        !self.has_backlog && self.session().is_some_and(|it| it.in_flight.len() >= it.pace.window())
+    }
+
     /// When the oldest request times out or, with none, the idle connection is closed.
     ///
     /// A broker takes requests one at a time, so each one's time begins when the one before is
@@ -121,7 +131,7 @@ impl Link {
             Peer::Control => {
                 backoff::doubling(CONTROL_TIMEOUT.min(limit), limit, self.failures + 1)
             }
-            Peer::Node(_) | Peer::Coordinator(_) => limit,
+            Peer::Node(..) | Peer::Coordinator(_) => limit,
         }
     }
 
@@ -171,7 +181,7 @@ impl Sender {
             Peer::Control => {
                 (self.metadata.control_addresses(serial, &self.accumulator.settings), None)
             }
-            Peer::Node(node) | Peer::Coordinator(node) => match self.metadata.nodes.get(&node) {
+            Peer::Node(node, _) | Peer::Coordinator(node) => match self.metadata.nodes.get(&node) {
                 Some(address) => {
                     (vec![address.clone()], self.metadata.cluster_id.clone().zip(Some(node)))
                 }
@@ -217,7 +227,9 @@ impl Sender {
                 waiting_since: now,
                 throttled_until: now,
                 was_throttled: false,
+                pace: Pace::default(),
             });
+            self.on_link_changed(id.peer);
         }
     }
 
@@ -265,14 +277,15 @@ impl Sender {
         now: Instant,
     ) -> Option<Purpose> {
         let session = self.session(id)?;
-        session.waiting_since = now;
+        let step = now - std::mem::replace(&mut session.waiting_since, now);
         let throttle = Duration::from_millis(throttle_ms.try_into().unwrap_or(0));
         if !throttle.is_zero() && !std::mem::replace(&mut session.was_throttled, true) {
             tracing::warn!(broker = %session.address, throttle_ms, "a quota has the broker throttle this client");
         }
         session.throttled_until = session.throttled_until.max(now + throttle);
         let request = session.in_flight.pop_front()?;
-        if let Peer::Node(node) = id.peer {
+        session.pace.note(now - request.sent_at, step);
+        if let Peer::Node(node, _) = id.peer {
             self.accumulator.meter.note(Fact::Answered {
                 node,
                 latency: now - request.sent_at,
@@ -295,6 +308,7 @@ impl Sender {
             link.state = State::Down;
             let id = ConnectionId { peer, serial: link.serial };
             self.actions.push_back(Action::Disconnect { id });
+            self.on_link_changed(peer);
         }
     }
 
@@ -331,7 +345,7 @@ impl Sender {
         {
             cause = cause.context(format_args!("lost the connection to {}", session.address));
             lost = session.in_flight;
-        } else if let Peer::Node(node) = id.peer {
+        } else if let Peer::Node(node, _) = id.peer {
             cause = cause
                 .context(format_args!("broker {node}, at the address in its advertised.listeners"));
         }
@@ -357,6 +371,7 @@ impl Sender {
             self.rebootstrap();
         }
         self.want_refresh();
+        self.on_link_changed(id.peer);
         for request in lost {
             self.on_request_lost(request.purpose, request.ordinal < begun, &cause, now);
         }

@@ -187,13 +187,12 @@ impl Sender {
 
     pub(super) fn set_address(&mut self, node: i32, host: &str, port: i32, now: Instant) {
         let Some(address) = Address::advertised(host, port) else { return };
-        let session = self.links.get(&Peer::Node(node)).and_then(|link| link.session());
-        if session.is_some_and(|session| session.address != address) {
-            self.disconnect(
-                Peer::Node(node),
-                Error::connection(format_args!("the broker moved to {address}")),
-                now,
-            );
+        for peer in (0..self.settings().max_connections).map(|it| Peer::Node(node, it)) {
+            let session = self.links.get(&peer).and_then(|link| link.session());
+            if session.is_some_and(|session| session.address != address) {
+                let cause = Error::connection(format_args!("the broker moved to {address}"));
+                self.disconnect(peer, cause, now);
+            }
         }
         self.metadata.nodes.insert(node, address);
     }
@@ -255,12 +254,13 @@ impl Sender {
         }
         (topic.id, topic.partition_count) = (answer.topic_id, answer.partitions.len());
         (topic.missing_since, topic.lagging_since) = (None, None);
-        for index in topic.partitions.len()..topic.partition_count {
+        let known = topic.partitions.len();
+        for index in known..topic.partition_count {
             let id = PartitionId(self.partitions.len());
             self.partitions.push(Partition::new(topic.shared.clone(), index as u32));
-            topic.shared.add_slot(id);
             topic.partitions.push(id);
         }
+        topic.shared.add_slots(&topic.partitions[known..]);
 
         let (shared, count) = (topic.shared.clone(), topic.partition_count as u32);
         for (index, id) in topic.partitions.clone().into_iter().enumerate() {

@@ -14,9 +14,11 @@ mod intake;
 mod ledger;
 mod link;
 mod metadata;
+mod pace;
 mod partition;
 mod produce;
 mod sequence;
+mod spread;
 mod transaction;
 mod verdict;
 
@@ -113,6 +115,8 @@ pub(crate) struct Sender {
     metadata: Metadata,
     control: Control,
     links: BTreeMap<Peer, Link>,
+    /// Set while partitions use more than one connection to a broker.
+    spread_until: Option<Instant>,
     /// Set when the broker that is asked for metadata may be cut off from the others.
     wants_other_control: bool,
     /// `None` until a broker has given an id, and again when its epochs are used up.
@@ -152,6 +156,7 @@ impl Sender {
             metadata: Metadata::default(),
             control,
             links: BTreeMap::new(),
+            spread_until: None,
             wants_other_control: false,
             producer: None,
             partitions: Vec::new(),
@@ -245,6 +250,7 @@ impl Sender {
     fn run_timers(&mut self, now: Instant) {
         self.time_out_links(now);
         self.expire_batches(now);
+        self.end_spread_if_due(now);
         if self.linger_deadline().is_some_and(|at| now >= at) {
             self.end_lingering();
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::batch::{BatchKey, ProducerBatch};
-use super::link::ConnectionId;
+use super::link::{ConnectionId, Peer};
 use super::sequence::{ProducerEpoch, Sequence};
 use crate::accumulator::{BatchId, PartitionSlot, Topic, TransactionId};
 use crate::error::{Error, place};
@@ -24,6 +24,8 @@ pub(super) struct Partition {
     pub leader: Option<i32>,
     /// Negative when it is not known.
     pub leader_epoch: i32,
+    /// Which of the connections to the leader it uses.
+    pub connection: u32,
     /// Sealed batches, oldest first. Those with a stamp are at the front.
     pub batches: VecDeque<ProducerBatch>,
     /// The batch that sending threads are filling.
@@ -44,8 +46,8 @@ pub(super) struct Partition {
     pub end_offset: Option<i64>,
     uses_log_append_time: bool,
     pub retry_at: Option<Instant>,
-    /// The broker on whose ready list this is.
-    pub listed_on: Option<i32>,
+    /// Whose ready list this is on.
+    pub listed_on: Option<Peer>,
     /// The last real cause, for a batch that expires.
     pub trouble: Option<Error>,
 }
@@ -64,6 +66,7 @@ impl Partition {
             index,
             leader: None,
             leader_epoch: -1,
+            connection: 0,
             batches: VecDeque::new(),
             open: None,
             in_flight: 0,
@@ -82,6 +85,11 @@ impl Partition {
 
     pub fn slot(&self) -> &PartitionSlot {
         self.topic.slot(self.index)
+    }
+
+    /// Where its batches go.
+    pub fn peer(&self) -> Option<Peer> {
+        self.leader.map(|leader| Peer::Node(leader, self.connection))
     }
 
     pub fn place(&self) -> String {
@@ -105,8 +113,11 @@ impl Partition {
 
     /// Whether a batch is waiting to be sent, be it allowed yet or not.
     pub fn has_work(&self) -> bool {
-        let is_waiting = |batch: &ProducerBatch| !batch.in_flight;
-        self.open.is_some_and(|open| open.is_due) || self.batches.iter().any(is_waiting)
+        self.open.is_some_and(|open| open.is_due) || self.has_sealed_work()
+    }
+
+    pub fn has_sealed_work(&self) -> bool {
+        self.batches.iter().any(|batch| !batch.in_flight)
     }
 
     pub fn set_leader(&mut self, leader: Option<i32>, epoch: i32) {
@@ -114,6 +125,7 @@ impl Partition {
             self.stop_overlapping();
             // The pause was for the old leader's sake.
             self.retry_at = None;
+            self.connection = 0;
         }
         (self.leader, self.leader_epoch) = (leader, epoch);
         self.slot().set_has_leader(leader.is_some());

@@ -28,13 +28,11 @@ impl Sender {
         if !partition.has_work() {
             return;
         }
-        match partition.leader {
-            None => self.want_refresh(),
-            Some(leader) if partition.listed_on == Some(leader) => {}
-            Some(leader) => {
-                partition.listed_on = Some(leader);
-                self.link(Peer::Node(leader)).ready.push_back(id);
-            }
+        let Some(peer) = partition.peer() else { return self.want_refresh() };
+        let link = self.links.entry(peer).or_default();
+        link.has_backlog |= partition.has_sealed_work();
+        if partition.listed_on.replace(peer) != Some(peer) {
+            link.ready.push_back(id);
         }
     }
 
@@ -43,16 +41,14 @@ impl Sender {
     }
 
     pub(super) fn send_produce_requests(&mut self, now: Instant) {
-        let busy = self.links.iter().filter_map(|(&peer, link)| match peer {
-            Peer::Node(node) if !link.ready.is_empty() => Some(node),
-            _ => None,
-        });
-        for node in busy.collect::<Vec<_>>() {
-            while self.next_ready(node).is_some()
-                && let Some(connection) = self.usable_connection(Peer::Node(node), now)
+        let busy = self.links.iter().filter(|(_, link)| !link.ready.is_empty());
+        for peer in busy.map(|(&peer, _)| peer).collect::<Vec<_>>() {
+            while !self.link(peer).should_wait()
+                && self.next_ready(peer).is_some()
+                && let Some(connection) = self.usable_connection(peer, now)
                 && let Some(version) = self.produce_version(connection)
             {
-                let attempts = self.drain(node, connection, now);
+                let attempts = self.drain(peer, connection, now);
                 if !attempts.is_empty() {
                     self.send_produce(connection, version, attempts, now);
                 }
@@ -61,23 +57,23 @@ impl Sender {
     }
 
     /// The first partition on a broker's list, after dropping those that no longer belong there.
-    fn next_ready(&mut self, node: i32) -> Option<PartitionId> {
+    fn next_ready(&mut self, peer: Peer) -> Option<PartitionId> {
         loop {
-            let id = *self.link(Peer::Node(node)).ready.front()?;
+            let id = *self.link(peer).ready.front()?;
             let partition = &self.partitions[id.0];
-            if partition.listed_on == Some(node)
-                && partition.leader == Some(node)
+            if partition.listed_on == Some(peer)
+                && partition.peer() == Some(peer)
                 && partition.has_work()
             {
                 return Some(id);
             }
-            self.unlist_first(node);
+            self.unlist_first(peer);
         }
     }
 
-    fn unlist_first(&mut self, node: i32) {
-        if let Some(id) = self.link(Peer::Node(node)).ready.pop_front() {
-            self.partitions[id.0].listed_on.take_if(|listed_on| *listed_on == node);
+    fn unlist_first(&mut self, peer: Peer) {
+        if let Some(id) = self.link(peer).ready.pop_front() {
+            self.partitions[id.0].listed_on.take_if(|listed_on| *listed_on == peer);
         }
     }
 
@@ -95,10 +91,10 @@ impl Sender {
 
     /// Takes one batch from each ready partition, while they fit. Those that gave one go to the
     /// back of the list, so that none starves.
-    fn drain(&mut self, node: i32, connection: ConnectionId, now: Instant) -> Vec<Attempt> {
+    fn drain(&mut self, peer: Peer, connection: ConnectionId, now: Instant) -> Vec<Attempt> {
         let mut attempts = Vec::new();
         let mut len = 0;
-        while let Some(id) = self.next_ready(node) {
+        while let Some(id) = self.next_ready(peer) {
             if let Some(position) = self.prepare_batch(id, connection, now) {
                 let settings = &self.accumulator.settings;
                 let partition = &mut self.partitions[id.0];
@@ -118,8 +114,10 @@ impl Sender {
                     });
                 }
             }
-            self.unlist_first(node);
+            self.unlist_first(peer);
         }
+        let link = self.link(peer);
+        link.has_backlog = !link.ready.is_empty();
         attempts.iter().for_each(|attempt| self.list(attempt.partition));
         attempts
     }

@@ -103,6 +103,7 @@ fn config(weather: Weather, nodes: i32, rng: &mut Rng) -> Config {
         .max_request_size(pick(rng, &[16_000, 1 << 20]))
         .linger(millis(rng, &[0, 5, 200]))
         .max_in_flight(pick(rng, &[1, 2, 5, 5, 5]))
+        .max_connections(pick(rng, &[1, 2, 2, 3]))
         .compression(if rng.bool() { Compression::None } else { pick(rng, &Compression::ALL) })
         .partitioner(pick(rng, &partitioners))
         .retry_backoff(millis(rng, &[1, 100]))

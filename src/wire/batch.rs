@@ -3,6 +3,7 @@
 use bytes::{Buf, BufMut, Bytes};
 
 use super::DecodeError;
+use super::checksum::BodyChecksum;
 use super::compression::Compression;
 
 pub const HEADER_LEN: usize = 61;
@@ -57,6 +58,11 @@ impl BatchHeader {
 
     /// The bytes that go in front of `body`, with its length and checksum.
     pub fn encode(&self, body: &[u8]) -> [u8; HEADER_LEN] {
+        self.encode_with(body, None)
+    }
+
+    /// The same, without reading a body whose checksum is known.
+    pub fn encode_with(&self, body: &[u8], checksum: Option<BodyChecksum>) -> [u8; HEADER_LEN] {
         let mut header = [0; HEADER_LEN];
         let mut out = &mut header[..];
         out.put_i64(self.base_offset);
@@ -72,7 +78,8 @@ impl BatchHeader {
         out.put_i16(self.producer_epoch);
         out.put_i32(self.base_sequence);
         out.put_i32(self.record_count);
-        let crc = crc32c::crc32c_append(crc32c::crc32c(&header[ATTRIBUTES_AT..]), body);
+        let crc = crc32c::crc32c(&header[ATTRIBUTES_AT..]);
+        let crc = checksum.map_or_else(|| crc32c::crc32c_append(crc, body), |it| it.after(crc));
         header[CRC_AT..ATTRIBUTES_AT].copy_from_slice(&crc.to_be_bytes());
         header
     }

@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 pub mod batch;
+pub mod checksum;
 mod code;
 pub mod compression;
 mod decoder;

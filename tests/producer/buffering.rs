@@ -158,3 +158,21 @@ fn a_full_batch_does_not_wait_for_another_brokers_answer() {
     assert!(stuck.try_result().is_none());
     producer.close_timeout(Duration::ZERO).unwrap_err();
 }
+
+#[test]
+fn a_full_buffer_opens_a_second_connection_and_each_partition_keeps_its_order() {
+    let broker = broker(2);
+    let producer = connect(broker.config().buffer_memory(BUFFER).max_in_flight(1));
+    broker.pause_produce();
+    producer.enqueue(record("0").partition(0)).unwrap();
+    broker.wait_for_produce_requests(1).unwrap();
+    let accepted = (1..)
+        .take_while(|number| producer.try_enqueue(record(number.to_string()).partition(1)).is_ok())
+        .count();
+
+    // The first connection is held, so only another can bring this.
+    broker.wait_for_produce_requests(2).unwrap();
+    broker.resume_produce();
+    producer.close().unwrap();
+    assert_eq!(values(&broker), numbers(0..accepted + 1));
+}
