@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bytes::Bytes;
 use tokio::net::TcpStream;
@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::{Cluster, Reply};
 use crate::net::framing::{FrameReader, write_frame};
+use crate::wall_clock::now_ms;
 use crate::wire::Request;
 use crate::wire::messages::{EndTxnRequest, ProduceRequest};
 
@@ -194,8 +195,4 @@ impl Connection {
         let throttle_ms = if kind == Kind::Produce { state.cluster.throttle_time_ms } else { 0 };
         (reply, Duration::from_millis(throttle_ms.try_into().unwrap_or(0)))
     }
-}
-
-fn now_ms() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
 }

@@ -91,7 +91,7 @@ impl Origin {
         let mut origin = self.clone();
         for line in file.lines() {
             let key = line.trim().split(['=', ':', ' ', '\t']).next().unwrap_or_default();
-            origin.note(&key.to_ascii_lowercase(), "");
+            origin.note(super::properties::without_prefix(&key.to_ascii_lowercase()), "");
         }
         origin.dialect()
     }

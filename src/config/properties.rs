@@ -20,8 +20,7 @@ impl Config {
     /// line. One that would change delivery or security, and that franker cannot honour, is refused.
     pub fn set(mut self, key: &str, value: &str) -> Result<Self> {
         let (lower, value) = (key.trim().to_ascii_lowercase(), value.trim());
-        // kcat takes the settings of a topic with a prefix.
-        let name = lower.strip_prefix("topic.").filter(|name| is_known(name)).unwrap_or(&lower);
+        let name = without_prefix(&lower);
         // Java's way of saying never.
         let value =
             if (name, value) == ("connections.max.idle.ms", "-1") { JAVA_FOREVER } else { value };
@@ -115,4 +114,9 @@ fn unknown_key(key: &str, value: &str) -> Error {
         Some(meant) => format!("unknown setting '{key:.100}'; did you mean '{meant}'?"),
         None => format!("unknown setting '{key}'"),
     })
+}
+
+/// kcat takes the settings of a topic with a prefix.
+pub(super) fn without_prefix(key: &str) -> &str {
+    key.strip_prefix("topic.").filter(|name| is_known(name)).unwrap_or(key)
 }

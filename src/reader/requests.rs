@@ -48,19 +48,22 @@ pub(super) async fn ask(
     link: &mut Link,
     topic: &str,
     level: IsolationLevel,
-    mut questions: Vec<Question>,
+    questions: Vec<Question>,
 ) -> Answers {
-    let mut answers = if questions.iter().any(|question| question.offset.is_none()) {
-        questions.retain(|question| question.offset.is_none());
-        list_offsets(link, topic, level, &questions).await
-    } else {
-        fetch(link, topic, level, &questions).await
+    let new: Vec<_> = questions.iter().copied().filter(|it| it.offset.is_none()).collect();
+    let mut answers = match new.is_empty() {
+        true => fetch(link, topic, level, &questions).await,
+        false => list_offsets(link, topic, level, &new).await,
     };
-    let mut answer_for = |partition| match &mut answers {
-        Ok(answers) => answers.remove(&partition).unwrap_or_else(|| Err(left_out())),
+    let mut answer_for = |question: &Question| match &mut answers {
+        // Its fetch waits for the next round.
+        Ok(_) if !new.is_empty() && question.offset.is_some() => {
+            Ok(Answer::Batches(Vec::new(), Vec::new()))
+        }
+        Ok(answers) => answers.remove(&question.partition).unwrap_or_else(|| Err(left_out())),
         Err(error) => Err(error.clone()),
     };
-    questions.iter().map(|question| (question.partition, answer_for(question.partition))).collect()
+    questions.iter().map(|question| (question.partition, answer_for(question))).collect()
 }
 
 fn left_out() -> Error {

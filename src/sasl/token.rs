@@ -91,6 +91,12 @@ impl Bearer {
     pub fn new(provider: TokenProvider, extensions: &str) -> Result<Self> {
         let mut encoded = String::new();
         for extension in extensions.split(',').map(str::trim).filter(|text| !text.is_empty()) {
+            // A value may hold commas, as a list of identity pools does.
+            let goes_on = !extension.contains(|char: char| char == '=' || char.is_control());
+            if goes_on && encoded.pop().is_some() {
+                encoded.extend([",", extension, "\x01"]);
+                continue;
+            }
             let (key, value) = extension.split_once('=').unwrap_or_default();
             let is_legal =
                 !["", "auth"].contains(&key) && key.bytes().all(|byte| byte.is_ascii_alphabetic());
@@ -146,12 +152,12 @@ mod tests {
             let token = Token::new(format!("t{}", count.fetch_add(1, Ordering::Relaxed)));
             std::future::ready(Ok(token.valid_for(lifetime)))
         };
-        Bearer::new(TokenProvider::new(provide), "a=1, b=2").unwrap()
+        Bearer::new(TokenProvider::new(provide), "a=1,0, b=2").unwrap()
     }
 
     async fn assert_token(bearer: &Bearer, token: &str) {
         let message = bearer.message().await.unwrap();
-        assert_eq!(message.expose(), format!("n,,\x01auth=Bearer {token}\x01a=1\x01b=2\x01\x01"));
+        assert_eq!(message.expose(), format!("n,,\x01auth=Bearer {token}\x01a=1,0\x01b=2\x01\x01"));
     }
 
     #[tokio::test(start_paused = true)]

@@ -77,7 +77,7 @@ impl fmt::Debug for Tls {
 }
 
 /// Always passed explicitly, so that the process's default provider does not matter.
-pub(crate) fn provider(cipher_suites: &str) -> Result<CryptoProvider> {
+fn provider(cipher_suites: &str) -> Result<CryptoProvider> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds without CMake")]
     let mut provider = rustls::crypto::ring::default_provider();
     if cipher_suites.is_empty() {

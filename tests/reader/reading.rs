@@ -120,11 +120,12 @@ async fn a_silent_leader_does_not_hold_up_another() {
 }
 
 #[tokio::test]
-async fn a_follower_finds_new_partitions() {
+async fn a_follower_finds_new_partitions_and_keeps_the_old() {
     let (broker, _client) = start(1);
     let mut reader = follow(&quick(&broker).metadata_max_age(Duration::ZERO)).await;
     broker.add_partitions(TOPIC, 1).unwrap();
     assert_arrives(&broker, &mut reader, 1).await;
+    assert_arrives(&broker, &mut reader, 0).await;
 }
 
 #[tokio::test]
