@@ -141,7 +141,8 @@ impl Sink {
 
     /// Finds out whether the worker's zone matters by asking a worker in another.
     fn zone_warning(&self, record: &Record, place: &Place, now: i64) -> Option<String> {
-        let is_utc = self.zone.is_like_utc();
+        let is_utc =
+            self.zone.is_like_utc() && place.time.is_none_or(|time| self.zone.offset(time) == 0);
         let zone = Zone::fixed(if is_utc { 9 * HOUR } else { 0 })?;
         let other =
             self.follow(record, Jvm { zone: &zone, now }, &mut Trace::default()).ok()?.outcome;

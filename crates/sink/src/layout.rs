@@ -105,6 +105,7 @@ pub(crate) struct Part {
 /// How the sink names its objects.
 #[derive(Clone, Debug)]
 pub struct Layout {
+    /// With its delimiter.
     root: String,
     pub(crate) delimiter: String,
     file_delimiter: String,
@@ -146,9 +147,11 @@ impl Layout {
         let format = Format::new(settings, "format.class")?
             .ok_or_else(|| settings.invalid("format.class", "must be set"))?;
         let affixes = [("NONE", Affix::None), ("PREFIX", Affix::Prefix), ("SUFFIX", Affix::Suffix)];
+        let root = settings.text_or("topics.dir", "topics")?;
+        let delimiter = settings.text_or("directory.delim", "/")?;
         Ok(Self {
-            root: settings.text_or("topics.dir", "topics")?,
-            delimiter: settings.text_or("directory.delim", "/")?,
+            root: if root.is_empty() { root } else { root + &delimiter },
+            delimiter,
             file_delimiter: settings.text_or("file.delim", "+")?,
             offset_width: settings.number("filename.offset.zero.pad.width")?.unwrap_or(10),
             affix: settings
@@ -172,13 +175,13 @@ impl Layout {
     }
 
     pub(crate) fn describe(&self) -> Objects {
-        let after_root = if self.root.is_empty() { "" } else { &self.delimiter };
         Objects {
-            root: [&self.root, after_root].concat(),
+            root: self.root.clone(),
             directory_delimiter: self.delimiter.clone(),
             file_delimiter: self.file_delimiter.clone(),
             format: self.values.format,
             extension: self.values.extension.clone(),
+            gzip: Some(self.is_gzip),
             separator: self.separator.clone(),
             tombstone_directory: self.tombstone_directory.clone(),
             keys: self.keys.as_ref().map(|keys| (keys.format, keys.extension.clone())),
@@ -187,8 +190,7 @@ impl Layout {
 
     /// What the keys of all of a topic's objects start with.
     pub fn prefix(&self, topic: &str) -> String {
-        let after_root = if self.root.is_empty() { "" } else { &self.delimiter };
-        [&self.root, after_root, topic, &self.delimiter].concat()
+        [&*self.root, topic, &self.delimiter].concat()
     }
 
     /// The keys of the objects that begin with this record: that of the values first, unless it is
@@ -208,14 +210,6 @@ impl Layout {
             .chain(&self.headers)
             .map(|part| [&*stem, &part.extension].concat())
             .collect()
-    }
-
-    pub(crate) fn stores_keys(&self) -> bool {
-        self.keys.is_some()
-    }
-
-    pub(crate) fn stores_headers(&self) -> bool {
-        self.headers.is_some()
     }
 
     pub(crate) fn with_schema_level(&self, directory: String, value: &Data) -> String {

@@ -5,13 +5,13 @@ use crate::{Exception, SinkRecord};
 /// The model's answer for one record.
 #[derive(Clone, Debug)]
 pub struct Prediction {
-    /// Its fate.
+    /// What becomes of it.
     pub outcome: Outcome,
     /// What the sink's task received, unless a converter or a transform failed.
     pub delivered: Option<SinkRecord>,
 }
 
-/// A record's fate.
+/// What becomes of a record.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// It goes into an object.

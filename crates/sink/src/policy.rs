@@ -64,3 +64,6 @@ impl Policy {
 pub fn stops(failure: Failure) -> Outcome {
     Outcome::Stops { failure, also_dead_letter: false }
 }
+
+/// What the names of a dead letter's context headers start with.
+pub(crate) const CONTEXT_PREFIX: &str = "__connect.errors.";

@@ -110,7 +110,7 @@ impl Sink {
             schemas: Schemas::default(),
             remarks,
         };
-        if sink.policy.tombstones == Tombstones::Write && !sink.layout.stores_keys() {
+        if sink.policy.tombstones == Tombstones::Write && sink.layout.keys.is_none() {
             return Err(settings
                 .invalid("store.kafka.keys", "must be true for behavior.on.null.values=write"));
         }
@@ -131,6 +131,11 @@ impl Sink {
     /// Avro or Protobuf, if values must start with a schema's id.
     pub fn registry_format(&self) -> Option<franker_testdata::Format> {
         self.value_converter.registry_format()
+    }
+
+    /// Whether values are JSON that carries its own schema.
+    pub fn wants_envelope(&self) -> bool {
+        self.value_converter.wants_envelope()
     }
 
     /// What every answer takes for granted.

@@ -177,6 +177,10 @@ fn failures(sink: &Sink) -> impl Iterator<Item = String> {
                 .any(|topic| sink.layout.prefix(topic).contains(&sink.layout.tombstone_directory)),
             "a topic's path contains the name of the tombstones' directory, so its records stop the task; change tombstone.encoded.partition",
         ),
+        (
+            sink.layout.prefix("t").contains("//"),
+            "topics.dir puts // into every key; remove its final /",
+        ),
     ])
 }
 

@@ -218,6 +218,7 @@ pub async fn send(
     topic: &str,
     mut manifest: Option<&mut Writer<'_>>,
 ) -> Result<u64, SendError> {
+    manifest.as_deref_mut().map_or(Ok(()), Writer::begin)?;
     let (mut cases, mut count, mut failure) = (cases.into_iter().peekable(), 0, None);
     while failure.is_none() && cases.peek().is_some() {
         let mut window = Vec::new();
@@ -228,7 +229,10 @@ pub async fn send(
         {
             match producer.send(case.record.to_send(topic)).await {
                 Ok(delivery) => window.push((case, delivery)),
-                Err(error) => failure = Some(error),
+                Err(error) => {
+                    manifest.iter_mut().for_each(|it| it.add_not_written());
+                    failure = Some(error);
+                }
             }
         }
         for (case, delivery) in window {

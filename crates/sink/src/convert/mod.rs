@@ -111,6 +111,10 @@ impl Converter {
         Ok(Self { class, kind })
     }
 
+    pub fn wants_envelope(&self) -> bool {
+        matches!(&self.kind, Kind::Json(json) if json.has_schemas)
+    }
+
     pub fn registry_format(&self) -> Option<Format> {
         match self.kind {
             Kind::Avro => Some(Format::Avro),

@@ -47,6 +47,9 @@ pub struct Objects {
     pub format: Format,
     /// What follows the offset in the key of an object of values.
     pub extension: String,
+    /// Whether the sink compresses JSON and bytes. If that is not stated, the extension tells.
+    #[serde(default)]
+    pub gzip: Option<bool>,
     /// What follows each value in the format `bytes`.
     pub separator: String,
     /// Where tombstones go, if they are written.

@@ -70,7 +70,9 @@ impl Intent {
     ) -> Self {
         let format = sink.layout.format();
         if let (Format::ByteArray, Value::Bytes(bytes)) = (format, &delivered.value.value)
-            && memchr::memmem::find(bytes, sink.layout.separator.as_bytes()).is_some()
+            && let separator = sink.layout.separator.as_bytes()
+            && memchr::memmem::find(&[&bytes[..], separator].concat(), separator)
+                != Some(bytes.len())
         {
             let cause = "the value holds format.bytearray.separator, so an object splits it";
             return Self::bare(Fate::new(Destiny::Unknown, Some(cause.to_owned())));

@@ -6,9 +6,9 @@ use std::hash::{BuildHasher, RandomState};
 use franker::reader::{self, BorrowedRecord, Reader, TimestampType};
 use franker::{Config, Producer, ProducerRecord};
 
+use crate::policy::CONTEXT_PREFIX;
 use crate::{Failure, Record, Sink};
 
-const PREFIX: &str = "__connect.errors.";
 /// A real worker gives these other values.
 const OUR_OWN: [&str; 3] = ["task.id", "exception.message", "exception.stacktrace"];
 
@@ -49,7 +49,7 @@ impl DeadLetters {
 
     fn hash(&self, letter: &Record) -> u64 {
         let is_ours =
-            |name: &str| name.strip_prefix(PREFIX).is_some_and(|it| OUR_OWN.contains(&it));
+            |name: &str| name.strip_prefix(CONTEXT_PREFIX).is_some_and(|it| OUR_OWN.contains(&it));
         let headers: Vec<_> = letter.headers.iter().filter(|(name, _)| !is_ours(name)).collect();
         self.hasher.hash_one((letter.key, letter.value, headers))
     }
@@ -98,5 +98,5 @@ fn context(connector: &str, record: &Record, failure: &Failure) -> [(String, Str
         ("exception.message", cause.clone()),
         ("exception.stacktrace", format!("{class}: {cause}\n")),
     ]
-    .map(|(name, value)| ([PREFIX, name].concat(), value))
+    .map(|(name, value)| ([CONTEXT_PREFIX, name].concat(), value))
 }

@@ -215,7 +215,7 @@ impl<'a> Template<'a> {
             (Carrier::Timestamp, Some(time)) => record.timestamp = time.as_i64().unwrap_or(-1),
             _ => {}
         }
-        if record.headers.is_empty() && sink.layout.stores_headers() {
+        if record.headers.is_empty() && sink.layout.headers.is_some() {
             record.headers.extend(header(SPARE_HEADER, &0.into(), None));
         }
         record.value = Some(match &self.shape {

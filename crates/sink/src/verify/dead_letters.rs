@@ -7,8 +7,7 @@ use franker::{Config, ErrorKind};
 use super::run::Run;
 use super::{Options, VerifyError};
 use crate::manifest::Fate;
-
-const CONTEXT: &[u8] = b"__connect.errors.";
+use crate::policy::CONTEXT_PREFIX;
 
 pub struct DeadLetters<'a> {
     run: &'a Run,
@@ -118,6 +117,8 @@ fn checksum(record: &BorrowedRecord) -> u32 {
 
 /// The last counts: a dead letter that was sent again has the headers of both failures.
 fn context<'a>(record: &BorrowedRecord<'a>, name: &str) -> Option<&'a str> {
-    let is_named = |(own, _): &(&[u8], _)| own.strip_prefix(CONTEXT) == Some(name.as_bytes());
+    let is_named = |(own, _): &(&[u8], _)| {
+        own.strip_prefix(CONTEXT_PREFIX.as_bytes()) == Some(name.as_bytes())
+    };
     str::from_utf8(record.headers().filter(is_named).last()?.1?).ok()
 }

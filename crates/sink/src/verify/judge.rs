@@ -73,7 +73,9 @@ pub fn judge(
     }
     let within = || survey.shelves.iter().flat_map(|shelf| &shelf.within);
     evidence.unreadable = within().filter(|object| object.rows.is_err()).collect();
-    evidence.overfull = cases.iter().find_map(|case| case.seen.overfull);
+    // A value that holds the separator makes several rows.
+    let may_split = run.header.objects.format == crate::Format::ByteArray && unknown > 0;
+    evidence.overfull = cases.iter().find_map(|case| case.seen.overfull).filter(|_| !may_split);
 
     // With a schedule, held records come by themselves.
     let awaits_held = counts.held > 0 && !(allow_held && run.header.uploads.schedule_ms.is_none());

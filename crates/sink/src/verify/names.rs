@@ -45,15 +45,18 @@ impl<'a> Names<'a> {
     }
 
     /// Whether it is one of the objects of keys and headers, which go with one of values.
-    pub fn is_sibling(key: &str) -> bool {
-        key.contains(".keys.") || key.contains(".headers.")
+    pub fn is_sibling(&self, key: &str) -> bool {
+        let key = key.strip_prefix(&self.prefix).unwrap_or(key);
+        let name = key.rsplit_once(&self.joint).map_or(key, |(_, name)| name);
+        name.contains(".keys.") || name.contains(".headers.")
     }
 
     fn split<'k>(&self, stem: &'k str, key: &str, format: Format) -> Option<Name<'k>> {
         let (rest, start) = split_number(stem)?;
         let (rest, partition) = split_number(rest.strip_suffix(&self.objects.file_delimiter)?)?;
         let directory = rest.strip_suffix(&self.joint)?;
-        let coding = Coding { format, is_gzip: key.ends_with(".gz") };
+        let may_be_gzip = format == Format::Json || self.objects.gzip != Some(false);
+        let coding = Coding { format, is_gzip: may_be_gzip && key.ends_with(".gz") };
         Some(Name { directory, partition: partition.try_into().ok()?, start, coding })
     }
 }

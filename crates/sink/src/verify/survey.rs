@@ -105,7 +105,7 @@ impl<'a> Survey<'a> {
             let mut entries = self.reader.store.list(&names.prefix);
             while let Some(entry) = entries.try_next().await? {
                 let Some(name) = names.parse(&entry.key) else {
-                    let counts = entry.size > 0 && !Names::is_sibling(&entry.key);
+                    let counts = entry.size > 0 && !names.is_sibling(&entry.key);
                     listing.unnamed.extend(counts.then_some(entry));
                     continue;
                 };

@@ -142,3 +142,34 @@ fn written_tombstones_are_found_among_the_keys() {
     lake.put("topics/t/tombstone/t+0+0000000000.keys.json", "\"k\"\n");
     assert_eq!(lake.verify().verdict, Verdict::Passed);
 }
+
+fn bytes_sink(more: &str) -> Sink {
+    let format = format!("{PACKAGE}bytearray.ByteArrayFormat");
+    sink(&[&format, "value.converter=ByteArrayConverter flush.size=3", more])
+}
+
+#[test]
+fn a_value_that_holds_its_separator_is_unchecked_and_no_fault() {
+    let lake = lake(&bytes_sink(""), "id", &["a", "b\nc", "d"]);
+    lake.put("topics/t/partition=0/t+0+0000000000.bin", "a\nb\nc\nd\n");
+    assert_eq!(lake.verify().verdict, Verdict::Incomplete);
+}
+
+#[test]
+fn an_extension_alone_does_not_make_an_object_gzip() {
+    let lake = lake(&bytes_sink("format.bytearray.extension=.gz"), "id", &["a", "b", "c"]);
+    lake.put("topics/t/partition=0/t+0+0000000000.gz", "a\nb\nc\n");
+    assert_eq!(lake.verify().verdict, Verdict::Passed);
+}
+
+#[test]
+fn a_renamed_copy_is_found_even_if_the_topic_is_named_like_an_object_of_keys() {
+    let (topic, row) = ("a.keys.b", r#"{"id":1}"#);
+    let sink = sink(&["flush.size=1", &format!("topics={topic}")]);
+    let lake = Lake::new(&sink, "id", [Sent::new(Record { topic, ..record(row) })]);
+    let directory = format!("topics/{topic}/partition=0");
+    lake.put(&format!("{directory}/{topic}+0+0000000000.json"), format!("{row}\n"));
+    assert_eq!(lake.verify().verdict, Verdict::Passed);
+    lake.put(&format!("{directory}/copy.json"), format!("{row}\n"));
+    assert_eq!(lake.verify().verdict, Verdict::Failed);
+}
