@@ -14,7 +14,7 @@ const NO_FILE: [&str; 2] = ["-", "none"];
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterArgs {
-    /// Brokers as HOST:PORT, separated by commas. For produce and gen, `embedded` starts a
+    /// Brokers as HOST:PORT, separated by commas. For sending, `embedded` starts a
     /// throwaway broker
     #[arg(short, long)]
     brokers: Option<String>,
@@ -63,7 +63,7 @@ impl ClusterArgs {
         }
         if config.get("bootstrap.servers").is_none_or(|servers| servers.is_empty()) {
             let message = "no broker: give -b HOST:PORT or set bootstrap.servers; \
-                           to try produce or gen without a cluster, give -b embedded";
+                           to send without a cluster, give -b embedded";
             return Err(Usage(message).into());
         }
         Ok(Cluster { config, is_embedded })
@@ -88,4 +88,9 @@ pub fn without_secret(argument: &str) -> String {
         Some((key, _)) if key.contains('.') => format!("{key}=<hidden>"),
         _ => argument.to_owned(),
     }
+}
+
+/// Whether brokers answer, and so give offsets.
+pub fn is_acknowledged(config: &Config) -> bool {
+    config.get("acks").is_none_or(|acks| acks != "0")
 }

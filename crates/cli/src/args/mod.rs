@@ -6,9 +6,9 @@ mod time;
 mod topic;
 mod value;
 
-pub use cluster::{Cluster, ClusterArgs, without_secret};
+pub use cluster::{Cluster, ClusterArgs, is_acknowledged, without_secret};
 pub use delimiter::Delimiter;
-pub use time::{EventTime, TimeArgs, Timestamp};
+pub use time::{EventTime, TimeArgs, Timestamp, parse_duration};
 pub use topic::TopicArgs;
 pub use value::{ValueArgs, registry};
 

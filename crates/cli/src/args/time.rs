@@ -1,5 +1,7 @@
 //! Where an event's time goes.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use franker_testdata::time::{Stamps, Time, TimeField, Unit, Zone};
 
@@ -53,4 +55,13 @@ impl EventTime {
     pub fn timestamp(&self, time: Time) -> Result<Option<i64>> {
         Ok(self.sets_timestamp.then(|| time.to_epoch(Unit::Millis)).transpose()?)
     }
+}
+
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = || {
+        let span = text.parse::<jiff::Span>().ok()?;
+        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+    };
+    let seconds = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    seconds.or_else(with_unit).ok_or("expected seconds, or a time like 90s or 5m")
 }

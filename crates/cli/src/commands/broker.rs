@@ -54,7 +54,7 @@ impl Broker {
 
         // Whoever has seen the address may send a signal.
         let mut signals = Signals::catch()?;
-        output::print(format!("{}\n", broker.bootstrap_servers()).as_bytes())?;
+        output::say(broker.bootstrap_servers())?;
         signals.next().await;
 
         for topic in broker.topics() {

@@ -46,7 +46,7 @@ pub struct Consume {
     #[arg(short = 'J', long)]
     json: bool,
 
-    /// What follows each record; may hold \n, \r, \t and \xNN
+    /// What follows each record; may hold \n, \r, \t, \0 and \xNN
     #[arg(short = 'D', long, default_value = r"\n", allow_hyphen_values = true)]
     #[arg(value_parser = Delimiter::parser())]
     delimiter: Delimiter,

@@ -1,6 +1,5 @@
 //! `franker demo`.
 
-use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,7 +14,7 @@ use franker_sink::{Record, Settings, Sink, TestRecord, Worker, run};
 use futures_util::TryStreamExt;
 
 use super::sink::verdict;
-use crate::output;
+use crate::output::say;
 
 const WIDTH: usize = 92;
 const TOPIC: &str = "oops";
@@ -151,8 +150,4 @@ fn indented(text: &str) -> Result<()> {
         }
     }
     say("")
-}
-
-fn say(line: impl Display) -> Result<()> {
-    output::print(format!("{line}\n").as_bytes()).map(drop)
 }

@@ -19,7 +19,8 @@ const EXAMPLES: &str = "\
 Examples:
   franker gen -b embedded -t events -n 1000000
   franker gen -b localhost:9092 -t events -n 50000 --from 2024-08-01 --to 2024-09-01 --late 2%:3h
-  franker gen -b localhost:9092 -t orders --rate 100 --schema order.avsc --registry http://localhost:8081
+  franker gen -b localhost:9092 -t orders --rate 100 \\
+      --schema order.avsc --registry http://localhost:8081
   franker gen --stdout -n 5 --schema order.avsc
 
 The exit status is 0 only if every record was acknowledged.";

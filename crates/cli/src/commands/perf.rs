@@ -10,7 +10,7 @@ use clap::ArgGroup;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use regex::Regex;
 
-use crate::args::{ClusterArgs, Usage};
+use crate::args::{self, ClusterArgs, Usage};
 use crate::load::{OwnedHeader, parse_header};
 use crate::perf::{self, Keys, Payloads, Plan, Records, Style};
 
@@ -71,10 +71,11 @@ pub struct Perf {
 
     /// What separates the file's values, as a regular expression
     #[arg(long, value_name = "REGEX", default_value = r"\r\n|\r|\n")]
+    #[arg(conflicts_with_all = ["record_size", "payload_monotonic"])]
     payload_delimiter: Regex,
 
     /// Take the file's values in turn, so that no batch shrinks by holding one twice
-    #[arg(long, requires = "payload_file")]
+    #[arg(long, conflicts_with_all = ["record_size", "payload_monotonic"])]
     payload_in_order: bool,
 
     /// Keys are null, or numbers below --record-key-range, in turn or at random
@@ -216,6 +217,5 @@ fn millis(count: NonZeroU32) -> Duration {
 }
 
 fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse::<jiff::SignedDuration>().ok().and_then(|it| it.try_into().ok());
-    duration.filter(|it: &Duration| !it.is_zero()).ok_or("it is not a time such as 30s or 5m")
+    Some(args::parse_duration(text)?).filter(|it| !it.is_zero()).ok_or("it is zero")
 }

@@ -24,10 +24,11 @@ const EXAMPLES: &str = r"Examples:
   tail -F app.log | franker produce -F producer.properties -t logs
   printf 'user-7:paid\nuser-8:\n' | franker produce -b localhost:9092 -t orders -K : -Z
   find . -print0 | franker produce -b localhost:9092 -t paths -D '\x00'
-  franker produce -b localhost:9092 -t orders --format csv --key-from user --time-from paid orders.csv
+  franker produce -b localhost:9092 -t orders --format csv \
+      --key-from user --time-from paid orders.csv
   franker consume -b old:9092 -t orders -e -J | franker produce -b new:9092 --format jsonl
 
-The exit status is 0 only if every record was acknowledged.";
+The exit status is 0 only if every record was acknowledged, or set aside by --rejects.";
 
 /// Send a record for each line of files or standard input
 #[derive(clap::Args)]
@@ -37,7 +38,7 @@ pub struct Produce {
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
 
-    /// What ends a line; may hold \n, \r, \t and \xNN. By default LF or CRLF, and a byte order mark
+    /// What ends a line; may hold \n, \r, \t, \0 and \xNN. By default LF or CRLF, and a byte order mark
     /// is dropped. With -D every other byte is kept
     #[arg(short = 'D', long, allow_hyphen_values = true)]
     #[arg(value_parser = Delimiter::non_empty_parser())]
@@ -237,6 +238,7 @@ impl Job {
         let limit =
             load.config().get("max.request.size").and_then(|size| size.parse::<usize>().ok());
         let limit = limit.context("max.request.size is not set")?;
+        let ending = delimiter.as_ref().map_or(b"\n".to_vec(), |it| it.0.to_vec());
         let is_text = input.format != FileFormat::Lines;
         let lines = match is_text {
             true => Lines::new(delimiter, limit, limit.saturating_mul(ESCAPES)).taking_cr(),
@@ -247,9 +249,11 @@ impl Job {
         decoding.bom_override(true).utf8_passthru(true).strip_bom(true);
         let decoding = (is_text || input.encoding.is_some()).then_some(decoding);
 
-        let rejects = input.rejects.as_deref().map(Rejects::create).transpose()?;
+        let rejects =
+            input.rejects.as_deref().map(|path| Rejects::create(path, ending)).transpose()?;
         let can_resume = !load.config().is_set("transactional.id");
-        let intake = Intake::new(format, input.start_line, rejects, can_resume, limit);
+        let mut intake = Intake::new(format, input.start_line, rejects, can_resume, limit);
+        intake.refuses_replacements = input.encoding.is_some_and(|it| it.encode("\u{fffd}").2);
         load.run(Files::new(inputs, lines, decoding, intake))
     }
 }

@@ -27,23 +27,19 @@ pub(super) struct Row<'a> {
 }
 
 impl Cells {
-    pub fn new(separator: u8) -> Self {
+    /// With `skips_spaces`, a space after a separator is not part of the cell.
+    pub fn new(separator: u8, skips_spaces: bool) -> Self {
         let reader =
             ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build();
         Self {
             separator,
-            skips_spaces: false,
+            skips_spaces,
             reader,
             unquoted: Vec::new(),
             ends: Vec::new(),
             filled: None,
             ranges: Vec::new(),
         }
-    }
-
-    /// From now on, a space after a separator is not part of the cell.
-    pub fn skip_spaces(&mut self) {
-        self.skips_spaces = true;
     }
 
     /// `None` if the row goes on in the next line.

@@ -29,8 +29,10 @@ struct FileState {
     cells: Option<Cells>,
     /// Whether the header had one column, and so showed no separator.
     is_separator_unknown: bool,
-    /// Whether the header had a space after each separator.
-    is_spaced: bool,
+    /// By a line before the header.
+    named_separator: Option<u8>,
+    /// The earlier lines of a header that has several.
+    header_text: Vec<u8>,
     header: Option<Header>,
 }
 
@@ -59,32 +61,31 @@ impl Csv {
             file.lines_skipped += 1;
             return Ok(Taken::Whole);
         }
-        let cells = match (&mut file.cells, line) {
-            (Some(cells), _) => cells,
-            (None, _) if line.trim_ascii().is_empty() => return Ok(Taken::Whole),
-            // Excel's way to name the separator.
-            (None, &[b's', b'e', b'p', b'=', separator @ ..0x80]) => {
-                file.cells = Some(Cells::new(self.given_separator.unwrap_or(separator)));
-                return Ok(Taken::Whole);
-            }
-            (unset, _) => {
-                let separator =
-                    self.given_separator.map_or_else(|| find_separator(line), |it| Ok(Some(it)))?;
-                file.is_separator_unknown = separator.is_none();
-                unset.insert(Cells::new(separator.unwrap_or(b',')))
-            }
-        };
-        let Some(row) = cells.split(line)? else { return Ok(Taken::Part) };
-        if is_blank(&row) {
+        let mut text = std::mem::take(&mut file.header_text);
+        let is_first_line = text.is_empty();
+        // Excel's way to name the separator.
+        if is_first_line && let &[b's', b'e', b'p', b'=', separator @ ..0x80] = line {
+            file.named_separator = Some(separator);
             return Ok(Taken::Whole);
         }
-        if row.is_spaced() && !file.is_spaced {
-            file.is_spaced = true;
-            cells.skip_spaces();
-            return self.take_header(line);
+        text.extend_from_slice(line);
+        if is_first_line || memchr::memchr_iter(b'"', line).count() % 2 == 1 {
+            let known = self.given_separator.or(file.named_separator);
+            let separator = known.map_or_else(|| find_separator(&text), |it| Ok(Some(it)))?;
+            let new_cells = |skips_spaces| Cells::new(separator.unwrap_or(b','), skips_spaces);
+            let mut cells =
+                new_cells(new_cells(false).split(&text)?.is_some_and(|row| row.is_spaced()));
+            if let Some(row) = cells.split(&text)? {
+                if !is_blank(&row) {
+                    file.header = Some(Header::new(&row, &self.values)?);
+                    (file.cells, file.is_separator_unknown) = (Some(cells), separator.is_none());
+                }
+                return Ok(Taken::Whole);
+            }
         }
-        file.header = Some(Header::new(&row, &self.values)?);
-        Ok(Taken::Whole)
+        text.push(b'\n');
+        file.header_text = text;
+        Ok(Taken::Part)
     }
 }
 

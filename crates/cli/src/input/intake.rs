@@ -37,6 +37,8 @@ pub struct Intake<F> {
     /// A transaction that stops loads nothing, so it starts again from the top.
     can_resume: bool,
     max_len: usize,
+    /// Whether U+FFFD can only have come from bytes that the encoding lacks.
+    pub refuses_replacements: bool,
     name: String,
     /// The earlier lines of a record that has several, and how many they are.
     held: (Vec<u8>, u64),
@@ -46,6 +48,8 @@ pub struct Intake<F> {
 pub struct Rejects {
     path: PathBuf,
     file: File,
+    /// What ends each line, as in the input.
+    ending: Vec<u8>,
     count: u64,
     /// Written before the first bad line, unless the last file had the same.
     header: Vec<u8>,
@@ -66,6 +70,7 @@ impl<F: Format> Intake<F> {
             rejects,
             can_resume,
             max_len,
+            refuses_replacements: false,
             name: String::new(),
             held: (Vec::new(), 0),
         }
@@ -88,8 +93,14 @@ impl<F: Format> Intake<F> {
         if number < self.start_line && !is_in_header {
             return Ok(());
         }
+        // Not for the rejects, which would not have those bytes either.
+        ensure!(
+            !self.refuses_replacements
+                || memchr::memmem::find(line, "\u{fffd}".as_bytes()).is_none(),
+            "it has bytes that --encoding cannot decode"
+        );
         if let (true, Some(rejects)) = (is_in_header, &mut self.rejects) {
-            rejects.header.extend([line, b"\n"].concat());
+            rejects.header.extend([line, &rejects.ending].concat());
         }
         match self.format.take(line, outlet) {
             Ok(Taken::Whole) => {}
@@ -132,8 +143,10 @@ impl<F: Format> Intake<F> {
             return Err(error);
         }
         let (position, first) = (self.position(number), number - self.held.1);
+        // At the end of a file there is no further line.
+        let count = self.held.1 + u64::from(!line.is_empty());
         match &mut self.rejects {
-            Some(rejects) => rejects.add(&[&self.held.0, line, b"\n"].concat())?,
+            Some(rejects) => rejects.add(&[&self.held.0, line].concat(), count)?,
             None if self.can_resume => {
                 return Err(anyhow!(
                     "{error:#}. Resume from this file with --start-line {first}; --rejects FILE sets bad lines aside"
@@ -158,7 +171,7 @@ impl<F: Format> Intake<F> {
 
 impl Rejects {
     /// Refuses a file with content, which may be the input, or the only copy of earlier bad lines.
-    pub fn create(path: &Path) -> Result<Self> {
+    pub fn create(path: &Path, ending: Vec<u8>) -> Result<Self> {
         let file = File::options().append(true).create(true).open(path);
         let file = file.with_context(|| format!("cannot write {}", path.display()))?;
         ensure!(
@@ -169,20 +182,21 @@ impl Rejects {
         Ok(Self {
             path: path.into(),
             file,
+            ending,
             count: 0,
             header: Vec::new(),
             written_header: Vec::new(),
         })
     }
 
-    fn add(&mut self, lines: &[u8]) -> Result<()> {
+    fn add(&mut self, lines: &[u8], count: u64) -> Result<()> {
         let header: &[u8] = if self.header == self.written_header { b"" } else { &self.header };
-        let written = self.file.write_all(&[header, lines].concat());
+        let written = self.file.write_all(&[header, lines, &self.ending].concat());
         written.with_context(|| {
             format!("the line is bad, and cannot be written to {}", self.path.display())
         })?;
         self.written_header.clone_from(&self.header);
-        self.count += 1;
+        self.count += count;
         Ok(())
     }
 }

@@ -63,7 +63,7 @@ impl FilingArgs {
     ) -> Result<()> {
         let Some(connector) = &self.connector else { return Ok(()) };
         ensure!(
-            load.config().get("acks").is_none_or(|acks| acks != "0"),
+            crate::args::is_acknowledged(load.config()),
             Usage("--manifest and --close need offsets, which acks=0 does not give")
         );
         let mut sink = connector.load()?;
@@ -102,7 +102,7 @@ impl Filing {
 
     /// Refuses a first record that shows that the run could not be verified or closed.
     pub(super) fn check_first(&self, record: &Record) -> Result<()> {
-        self.check_topic(record.topic)?;
+        self.check_topic(record.topic).context(FlagError("--connector"))?;
         if self.manifest.is_some() {
             let lacks_id = Writer::lacks_id(self.sink, &self.id_field, record)?;
             if lacks_id && self.needs_id {

@@ -47,7 +47,7 @@ struct Watch {
 impl Run {
     pub async fn connect(config: Config, filing: Option<Filing>) -> Result<Self> {
         let has_failed = Arc::new(SetOnce::new());
-        let is_acknowledged = config.get("acks").is_none_or(|acks| acks != "0");
+        let is_acknowledged = crate::args::is_acknowledged(&config);
         let ledger = filing.map(|it| Ledger::open(it, has_failed.clone())).transpose()?;
         let flag = has_failed.clone();
         let mut config = config.on_failure(move |record, error| {

@@ -66,6 +66,16 @@ pub fn print(bytes: &[u8]) -> Result<bool> {
     }
 }
 
+/// Prints lines for people, so control characters are escaped.
+pub fn say(text: impl std::fmt::Display) -> Result<()> {
+    let mut out = Vec::new();
+    for line in text.to_string().split('\n') {
+        escape_controls(line.as_bytes(), &mut out);
+        out.push(b'\n');
+    }
+    print(&out).map(drop)
+}
+
 /// Waits until standard output is a pipe with no reader. On a quiet topic no write would tell.
 pub async fn closed() {
     #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! The sending threads of a test.
 //!
-//! They take records in strides, and only the first of each is timed. So the clock, the shared
+//! They take records in strides, and only one of each is timed. So the clock, the shared
 //! counter and a delivery are paid for once a stride.
 
 use std::ops::Range;
@@ -174,12 +174,13 @@ impl Feed {
         while !self.is_stopped.load(Relaxed) {
             let now = Instant::now();
             let due = offset.map_or(now, |offset| self.start.at + offset);
-            if self.plan.duration.is_some_and(|duration| due.max(now) - self.start.at >= duration) {
+            let left = self.plan.duration.map_or(NAP, |it| it.saturating_sub(now - self.start.at));
+            if left.is_zero() {
                 break;
             } else if due <= now {
                 return Some(due);
             }
-            thread::sleep(NAP.min(due - now));
+            thread::sleep(NAP.min(left).min(due - now));
         }
         None
     }
@@ -195,11 +196,12 @@ impl Feed {
         if is_steady {
             self.steady_start.get_or_init(Mark::now);
         }
-        let (first, mut records, mut bytes) = (indexes.start, 0, 0);
+        // Any of them: a fixed place would fall in step with keys that take turns.
+        let (timed, mut records, mut bytes) = (fastrand::u64(indexes.clone()), 0, 0);
         let result = indexes.into_iter().try_for_each(|index| {
             let record = maker.make(index);
             let len = record.value.map_or(0, <[u8]>::len);
-            if index == first {
+            if index == timed {
                 // Nobody listens only if the test has been given up.
                 let _ = self.probes.send(Probe { delivery: gate.send(record)?, due, is_steady });
             } else {

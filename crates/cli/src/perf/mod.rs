@@ -48,7 +48,8 @@ pub async fn run(cluster: Cluster, plan: Plan, records: Records, style: Style) -
     let client_id = config.get("client.id").unwrap_or_default();
     // The last line counts the failures and names their cause, so each need not be logged.
     let client = Client::connect(config.on_failure(|_, _| {}), &records.topic)?;
-    if plan.warm_up > 0 {
+    let has_warm_up = plan.warm_up > 0;
+    if has_warm_up {
         style.say(format_args!(
             "Warmup first {} records. Steady state results will print after the complete test summary.",
             plan.warm_up
@@ -69,6 +70,9 @@ pub async fn run(cluster: Cluster, plan: Plan, records: Records, style: Style) -
     };
 
     let (whole, steady) = tally.finish(&feed, end, metrics.progress.written);
+    if has_warm_up && steady.is_none() {
+        console::warning("the test ended during the warm-up, so there is no steady state");
+    }
     style.show_results(&Results { whole, steady, metrics, client_id })?;
     result?;
     Ok(signal.map_or(ExitCode::SUCCESS, |signal| signal.status().into()))

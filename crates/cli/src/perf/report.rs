@@ -32,7 +32,7 @@ pub(super) struct Results {
 impl Style {
     /// One of Apache's lines.
     pub fn say(&self, line: impl Display) -> Result<()> {
-        if self.is_json { Ok(()) } else { output::print(format!("{line}\n").as_bytes()).map(drop) }
+        if self.is_json { Ok(()) } else { output::say(line) }
     }
 
     pub(super) fn show_window(&self, span: &Span) -> Result<()> {

@@ -109,6 +109,27 @@ fn a_table_gives_the_same_records_however_it_was_saved() {
 }
 
 #[test]
+fn a_columns_name_may_have_a_line_break() {
+    for input in ["\"a\nb\";\"c\"\n\"1\";\"2\"", "\"a\nb\",c\n1,2", "\"a\nb\", c\n1, 2"] {
+        assert_eq!(records_of("--format csv", input), [r#"- - {"a\nb":"1","c":"2"}"#]);
+    }
+}
+
+#[test]
+fn bytes_that_the_encoding_lacks_stop_the_run() {
+    run(&mut against(&broker(1), "produce --encoding shift_jis"), b"a\nb\xff\n")
+        .expect(1, &["error: line 2 of", "--encoding cannot decode", "1 acknowledged"]);
+}
+
+#[test]
+fn bad_lines_are_set_aside_with_their_delimiter() {
+    let directory = tempdir().unwrap();
+    let mut command = franker("produce -b embedded -t t --format json -D ; --rejects bad");
+    run(command.current_dir(&directory), "a\nb;1;c").expect(0, &["2 bad lines"]);
+    assert_eq!(std::fs::read_to_string(directory.path().join("bad")).unwrap(), "a\nb;c;");
+}
+
+#[test]
 fn a_table_that_could_be_misread_is_refused() {
     for (input, cause) in [
         (&b"a,b;c\n"[..], "give --separator"),
@@ -186,7 +207,7 @@ fn bad_lines_can_be_set_aside_under_their_header_but_overwrite_nothing() {
         run(command.current_dir(&directory), "user,at\n\"a\nb\",soon\nc,2024-08-05\nd\n")
     };
     produce()
-        .expect(0, &["rejected line 2 of", "rejected line 5 of", "2 bad lines", "1 acknowledged"]);
+        .expect(0, &["rejected line 2 of", "rejected line 5 of", "3 bad lines", "1 acknowledged"]);
     produce().expect(1, &["bad is not empty"]);
     let rejected = std::fs::read_to_string(directory.path().join("bad")).unwrap();
     assert_eq!(rejected, "user,at\n\"a\nb\",soon\nd\n");

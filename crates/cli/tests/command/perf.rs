@@ -101,6 +101,7 @@ fn a_duration_ends_a_test_that_has_no_count() {
     let report = report(&broker, "--duration 250ms --throughput 10 --record-size 1 --threads 2");
     assert!((1..=3).contains(&values(&broker).len()));
     assert_eq!(report["records"], values(&broker).len());
+    assert!(report["seconds"].as_f64().unwrap() >= 0.25, "it ended with its last record");
 }
 
 #[test]
@@ -124,7 +125,8 @@ fn a_failed_record_ends_the_test_and_is_not_counted_as_sent() {
 fn the_histogram_stays_off_standard_output() {
     let line = "perf -b embedded -t t -n 10 --record-size 1 --histogram";
     let ended =
-        run(&mut franker(line), "").expect(0, &["Latency of 10 timed records", "% █", "ns of CPU"]);
+        run(&mut franker(line), "").expect(0, &["Latency of 10 timed records", "ns of CPU"]);
+    assert!(ended.stderr.contains("% █"));
     assert_eq!(ended.text().lines().count(), 1);
 }
 
@@ -136,6 +138,7 @@ fn flags_that_make_no_sense_are_refused() {
         "--warmup-records 5",
         "--record-key-range 3",
         "--duration 0s",
+        "--payload-in-order",
     ] {
         let line = format!("perf -b embedded -t t -n 5 --record-size 1 {flags}");
         run(&mut franker(&line), "").expect(2, &[flags.split(' ').next().unwrap()]);

@@ -9,8 +9,12 @@ pub(super) fn read(text: &str, precision: u32, scale: u32) -> Result<i128> {
     let unscaled = || {
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let zero = if !fraction.is_empty() && matches!(whole, "" | "-" | "+") { "0" } else { "" };
         let fraction = fraction.trim_end_matches('0');
-        let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
+        let digits: i128 = format!("{whole}{zero}{fraction}").parse().ok()?;
         let shift =
             i64::from(scale) + i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;
         let factor = 10i128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;

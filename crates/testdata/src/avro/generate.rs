@@ -49,6 +49,10 @@ impl Generator {
         let Some(path) = fields.id.as_deref().or(Some("id").filter(is_free)) else {
             return Ok((this, IdPlace::Header));
         };
+        ensure!(
+            time.is_none_or(|it| it.name != path),
+            "the field '{path}' cannot hold both the id and the time"
+        );
         let id_job = |node: &Node| holds_numbers_or_text(node).then_some(Job::Id);
         this.assign(path, id_job).map_err(|it| it.within(path))?;
         Ok((this, IdPlace::Field(path.to_owned())))
@@ -154,7 +158,12 @@ impl Maker<'_> {
                 let range = rule.reals.as_ref().map_or(0..most, |it| {
                     (it.start * factor).ceil() as i128..(it.end * factor).ceil() as i128
                 });
-                decimal::write(self.within(&range), kind, self.out)?
+                let unscaled = self.within(&range);
+                ensure!(
+                    unscaled.unsigned_abs() < 10u128.pow(precision.min(38)),
+                    "the range is too wide for a decimal of {precision} digits"
+                );
+                decimal::write(unscaled, kind, self.out)?
             }
             (Kind::Null, _) => {}
             (Kind::Boolean, _) => {

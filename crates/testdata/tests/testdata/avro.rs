@@ -57,6 +57,8 @@ fn input_that_does_not_fit_names_its_field() {
     let schema = schema(&format!(r#"{{"type":"record","name":"R","fields":{fields}}}"#)).unwrap();
     assert_eq!(through(&schema, json!({ "n": 1 })).unwrap(), json!({ "n": 1, "d": 0.01 }));
     assert_eq!(through(&schema, json!({ "n": 1, "d": "-1.280" })).unwrap()["d"], -1.28);
+    assert_eq!(through(&schema, json!({ "n": 1, "d": ".0" })).unwrap()["d"], 0.0);
+    assert_refused(through(&schema, json!({ "n": 1, "d": ".-5" })), "field 'd'");
     assert_refused(through(&schema, json!({})), "field 'n': it is missing");
     assert_refused(
         through(&schema, json!({ "n": 1_i64 << 31 })),

@@ -102,7 +102,7 @@ impl Cases {
 
         let cluster = self.cluster.resolve()?;
         ensure!(
-            self.manifest.is_none() || cluster.config.get("acks").is_none_or(|acks| acks != "0"),
+            self.manifest.is_none() || crate::args::is_acknowledged(&cluster.config),
             Usage("--manifest needs offsets, which acks=0 does not give")
         );
         let broker = cluster.is_embedded.then(Broker::start).transpose()?;
@@ -189,7 +189,9 @@ fn tell_poison(cases: &cases::Cases, is_wanted: bool) {
         })
         .peekable();
     if is_wanted && sent.peek().is_none() {
-        console::warning("this connector sends no poison to a dead letter queue, so there is none");
+        console::warning(
+            "this connector sends no poison to a dead letter queue, so --poison adds no record",
+        );
     }
     for (poison, _) in sent.filter(|(_, outcome)| matches!(outcome, Outcome::Stops { .. })) {
         console::warning(format_args!("{poison} comes last, and stops the task for good"));

@@ -1,7 +1,7 @@
 //! `franker sink explain`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,8 +21,7 @@ Examples:
   franker sink explain --connector s3.json -H createdate=1722816000
   franker sink explain --connector s3.yaml --worker-tz Asia/Seoul --value '{\"at\":\"2024-08-05\"}'";
 
-/// Stands in for a value that was not given. JsonConverter reads it with or without schemas.
-const SOME_VALUE: &str = r#"{"schema":{"type":"struct","fields":[]},"payload":{}}"#;
+const EMPTY_ENVELOPE: &str = r#"{"schema":{"type":"struct","fields":[]},"payload":{}}"#;
 
 /// Any will do, as no registry is asked.
 const SCHEMA_ID: u32 = 1;
@@ -85,7 +84,7 @@ impl Explain {
             self.follow_record(&sink, value.as_deref(), &mut answer)?;
         }
         let text = if self.json { answer.to_json() } else { answer.to_text() };
-        io::stdout().write_all(&text)?;
+        crate::output::print(&text)?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -144,7 +143,8 @@ impl Explain {
             }
             (_, Some(text), None) => return Ok(Some(text.as_encoded_bytes().to_vec())),
             (_, None, Some(empty)) => (empty, "{}".into()),
-            (_, None, None) => return Ok(Some(SOME_VALUE.into())),
+            (_, None, None) if sink.wants_envelope() => return Ok(Some(EMPTY_ENVELOPE.into())),
+            (_, None, None) => return Ok(Some("{}".into())),
         };
         sink.add_schema(SCHEMA_ID, &schema)?;
         let (encoder, mut bytes) =

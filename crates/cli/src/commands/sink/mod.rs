@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use franker_sink::{Settings, Worker, Zone};
 
-/// Predict what Confluent's S3 sink does with records
+/// Predict, test and verify what Confluent's S3 sink does with records
 #[derive(clap::Subcommand)]
 pub enum Sink {
     Explain(explain::Explain),

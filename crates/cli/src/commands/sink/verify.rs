@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use franker_sink::store::Store;
 use franker_sink::verify::{self, Options, Verdict, VerifyError};
-use jiff::{Span, SpanRelativeTo};
 
 use super::verdict;
 use crate::args::{ClusterArgs, Usage};
@@ -18,7 +17,8 @@ const INCOMPLETE: u8 = 3;
 
 const EXAMPLES: &str = "\
 Examples:
-  franker gen -b localhost:9092 -t events -n 100000 --connector s3.json --manifest run.manifest --close
+  franker gen -b localhost:9092 -t events -n 100000 \\
+      --connector s3.json --manifest run.manifest --close
   franker sink verify --manifest run.manifest --store s3://lake -b localhost:9092 --timeout 5m
 
 The exit status is 0 if all is well, 1 for a fault, 2 if something cannot be read, and 3 if there is
@@ -37,7 +37,7 @@ pub struct Verify {
     store: String,
 
     /// Wait so long for records that are not there yet: 90, 90s or 5m
-    #[arg(long, value_name = "TIME", default_value = "0", value_parser = parse_timeout)]
+    #[arg(long, value_name = "TIME", default_value = "0", value_parser = crate::args::parse_duration)]
     timeout: Duration,
 
     /// Pass although the sink still holds records that nothing has made it upload
@@ -81,13 +81,4 @@ impl Verify {
             Verdict::Incomplete => INCOMPLETE.into(),
         })
     }
-}
-
-fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
-    let with_unit = || {
-        let span = text.parse::<Span>().ok()?;
-        span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
-    };
-    let seconds = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
-    seconds.or_else(with_unit).ok_or("expected seconds, or a time like 90s or 5m")
 }
