@@ -8,8 +8,14 @@ use crate::ack_broker::AckBroker;
 use rules::workload::{Workload, topic_name};
 
 /// Kafka's own choices, in place of those for a quick start.
-const JVM_FLAGS: &[&str] =
-    &["-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-XX:+UseG1GC", "-Xms1g", "-Xmx1g"];
+const JVM_FLAGS: &[&str] = &[
+    "-XX:TieredStopAtLevel=4",
+    "-XX:-UseSerialGC",
+    "-XX:+UseG1GC",
+    "-Xms1g",
+    "-Xmx1g",
+    "-XX:+AlwaysPreTouch",
+];
 
 /// Since the broker started.
 #[derive(Clone, Copy, Debug, Default)]

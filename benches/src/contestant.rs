@@ -105,7 +105,6 @@ pub struct Score {
     pub records_per_batch: Option<f64>,
     /// Resident, since the process started.
     pub peak_bytes: Option<f64>,
-
     pub p50_micros: Option<f64>,
     pub p99_micros: Option<f64>,
 }

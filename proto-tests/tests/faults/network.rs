@@ -94,3 +94,25 @@ fn a_quota_slows_the_producer_down_and_fails_nothing() {
     assert_eq!(last.connection, throttled.connection);
     assert!(rig.answers(0).iter().all(|&code| code == ErrorCode::NONE));
 }
+
+#[test]
+fn a_full_buffer_gets_a_second_connection_whose_batches_go_back_to_the_first_if_it_fails() {
+    let mut rig = Rig::with(2, &[], |config| config.buffer_memory(16 << 10).max_in_flight(1));
+    rig.write(1);
+    let hold = rig.proxy.hold(Target::Partition(0));
+    rig.send(0);
+    let first = hold.arrived().connection;
+    // Several times the buffer, while the first connection carries nothing.
+    for _ in 0..500 {
+        rig.send(1);
+    }
+    rig.write(1);
+
+    let loss = rig.proxy.once(Target::Partition(1), Fault::LoseAnswer);
+    rig.send(1);
+    assert_ne!(rig.proxy.applied(loss).connection, first);
+    hold.release(Fault::None);
+
+    rig.check(0, 0);
+    assert_eq!(rig.proxy.log().iter().rfind(|it| it.writes_to(1)).unwrap().connection, first);
+}

@@ -34,10 +34,10 @@ struct Args {
     #[arg(long)]
     only: Vec<String>,
     /// Heats for each contestant, taken in turns. The median is reported.
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = 5)]
     rounds: usize,
     /// About how long a heat lasts.
-    #[arg(long, default_value_t = 0.6)]
+    #[arg(long, default_value_t = 0.5)]
     seconds: f64,
     /// Put the tables and the chart in docs/.
     #[arg(long, conflicts_with_all = ["contestants", "only"])]
@@ -84,10 +84,11 @@ impl Args {
     /// So that whoever goes first does not pay for the JVM's compiling.
     fn warm_kafka(&self) -> Result<Kafka> {
         let kafka = Kafka::start()?;
-        let workload = Workload { batch_size: 16 << 10, ..Workload::KEYED };
         let broker = Broker::Kafka(&kafka);
-        Entrant::start(Contestant::Blocking, &workload, &broker)?
-            .warm_up(Duration::from_secs(10))?;
+        for workload in Part::Kafka.workloads() {
+            Entrant::start(Contestant::Blocking, &workload, &broker)?
+                .warm_up(Duration::from_secs(4))?;
+        }
         Ok(kafka)
     }
 
@@ -108,8 +109,11 @@ impl Args {
     fn race(&self, workload: &Workload, broker: &Broker<'_>) -> Result<Standings> {
         let entered = or_all(&self.contestants).into_iter().filter(|it| it.can_run(workload));
         let mut lanes: Vec<_> = entered.map(|it| Lane::new(it, workload, broker)).collect();
+        // A heat is affected by the one before, so none may always follow the same.
+        let (mut turns, mut rng) = (Vec::from_iter(&mut lanes), fastrand::Rng::with_seed(1));
         for _ in 0..self.rounds {
-            lanes
+            rng.shuffle(&mut turns);
+            turns
                 .iter_mut()
                 .try_for_each(|lane| lane.heat(Duration::from_secs_f64(self.seconds)))?;
         }
