@@ -83,7 +83,7 @@ impl Sender {
                 Notice::Command(command) => self.on_command(command),
                 Notice::Signal(Signal::Starved) => {
                     self.end_lingering();
-                    self.spread(now);
+                    self.start_spread(now);
                 }
                 Notice::Signal(Signal::TopicWanted) => self.control.discovery.want_at_once(),
                 Notice::Signal(Signal::PartitionWanted) => self.control.discovery.want(),

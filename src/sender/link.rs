@@ -31,7 +31,7 @@ pub(crate) enum Peer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ConnectionId {
     pub peer: Peer,
-    serial: u64,
+    pub(super) serial: u64,
 }
 
 /// One peer, across its connections.
@@ -103,6 +103,10 @@ impl Link {
 
     pub fn awaits_answer(&self) -> bool {
         self.session().is_some_and(|session| !session.in_flight.is_empty())
+    }
+
+    pub fn was_throttled(&self) -> bool {
+        self.session().is_some_and(|session| session.was_throttled)
     }
 
     /// Whether the ready batches had better grow until an answer comes.
@@ -229,7 +233,7 @@ impl Sender {
                 was_throttled: false,
                 pace: Pace::default(),
             });
-            self.on_link_changed(id.peer);
+            self.spread.is_stale = true;
         }
     }
 
@@ -279,7 +283,9 @@ impl Sender {
         let session = self.session(id)?;
         let step = now - std::mem::replace(&mut session.waiting_since, now);
         let throttle = Duration::from_millis(throttle_ms.try_into().unwrap_or(0));
-        if !throttle.is_zero() && !std::mem::replace(&mut session.was_throttled, true) {
+        let is_first_throttle =
+            !throttle.is_zero() && !std::mem::replace(&mut session.was_throttled, true);
+        if is_first_throttle {
             tracing::warn!(broker = %session.address, throttle_ms, "a quota has the broker throttle this client");
         }
         session.throttled_until = session.throttled_until.max(now + throttle);
@@ -293,6 +299,7 @@ impl Sender {
             });
         }
         self.link(id.peer).failures = 0;
+        self.spread.is_stale |= is_first_throttle;
         Some(request.purpose)
     }
 
@@ -308,7 +315,7 @@ impl Sender {
             link.state = State::Down;
             let id = ConnectionId { peer, serial: link.serial };
             self.actions.push_back(Action::Disconnect { id });
-            self.on_link_changed(peer);
+            self.spread.is_stale = true;
         }
     }
 
@@ -371,7 +378,7 @@ impl Sender {
             self.rebootstrap();
         }
         self.want_refresh();
-        self.on_link_changed(id.peer);
+        self.spread.is_stale = true;
         for request in lost {
             self.on_request_lost(request.purpose, request.ordinal < begun, &cause, now);
         }

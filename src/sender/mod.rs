@@ -41,6 +41,7 @@ use self::link::{Link, Purpose};
 use self::metadata::Metadata;
 use self::partition::Partition;
 use self::sequence::ProducerEpoch;
+use self::spread::Spread;
 use self::transaction::{Transaction, Waiter};
 use crate::accumulator::{Notice, PartitionId, RecordAccumulator};
 use crate::address::{Address, Target};
@@ -115,8 +116,7 @@ pub(crate) struct Sender {
     metadata: Metadata,
     control: Control,
     links: BTreeMap<Peer, Link>,
-    /// Set while partitions use more than one connection to a broker.
-    spread_until: Option<Instant>,
+    spread: Spread,
     /// Set when the broker that is asked for metadata may be cut off from the others.
     wants_other_control: bool,
     /// `None` until a broker has given an id, and again when its epochs are used up.
@@ -156,7 +156,7 @@ impl Sender {
             metadata: Metadata::default(),
             control,
             links: BTreeMap::new(),
-            spread_until: None,
+            spread: Spread::default(),
             wants_other_control: false,
             producer: None,
             partitions: Vec::new(),
@@ -235,6 +235,7 @@ impl Sender {
                 self.end_for_close(now);
                 return None;
             }
+            self.update_spread(now);
             self.send_produce_requests(now);
             self.send_control_requests(now);
             seal_at = self.seal_old_batches(now);
@@ -250,7 +251,7 @@ impl Sender {
     fn run_timers(&mut self, now: Instant) {
         self.time_out_links(now);
         self.expire_batches(now);
-        self.end_spread_if_due(now);
+
         if self.linger_deadline().is_some_and(|at| now >= at) {
             self.end_lingering();
         }
@@ -311,6 +312,7 @@ impl Sender {
                 {
                     let is_settled = self.on_metadata(response, version, &topics, now);
                     self.on_lookup_answered(lookup, is_settled, now);
+                    self.spread.is_stale = true;
                 }
             }
             Purpose::Coordination => {

@@ -140,7 +140,8 @@ impl Partition {
             return None;
         }
         if self.in_flight == 0 {
-            if self.is_silent_for(PROOF_LIFETIME, now) {
+            // A proof for another connection would let the next batch overtake this one there.
+            if self.proof != Some(connection) || self.is_silent_for(PROOF_LIFETIME, now) {
                 self.stop_overlapping();
             }
             return Some(0);
@@ -230,5 +231,27 @@ impl Partition {
             }
         }
         doubtful
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::accumulator::RecordAccumulator;
+    use crate::config::{Config, Settings};
+
+    #[test]
+    fn batches_never_overlap_across_connections() {
+        let settings = Settings::new(Config::new("node-1:9092")).unwrap();
+        let accumulator =
+            RecordAccumulator::new(settings, Box::new(Instant::now), fastrand::Rng::with_seed(1));
+        let mut partition = Partition::new(accumulator.add_topic("t"), 0);
+        let [first, second] = [0, 1].map(|it| ConnectionId { peer: Peer::Node(1, it), serial: 1 });
+        let now = Instant::now();
+        (partition.proof, partition.last_ack) = (Some(first), Some(now));
+
+        assert_eq!(partition.next_position(second, now), Some(0));
+        partition.in_flight = 1;
+        assert_eq!(partition.next_position(first, now), None);
     }
 }

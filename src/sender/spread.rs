@@ -4,7 +4,7 @@
 //! connection keeps one of its threads busy. Few connections make for few and large requests,
 //! though, so the others are used only while the buffer keeps filling up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use super::Sender;
@@ -15,15 +15,22 @@ use crate::config::Acks;
 /// How long partitions stay spread after the buffer was last full.
 const SPREAD_TIME: Duration = Duration::from_secs(10);
 
+#[derive(Debug, Default)]
+pub(super) struct Spread {
+    until: Option<Instant>,
+    /// Whether connections or leaders may have changed since the partitions were dealt.
+    pub is_stale: bool,
+}
+
 impl Sender {
     /// The buffer is full: opens further connections to the brokers that batches wait for.
-    pub(super) fn spread(&mut self, now: Instant) {
+    pub(super) fn start_spread(&mut self, now: Instant) {
         // Without answers, nothing tells when a partition can move and still keep its order.
         if self.settings().acks == Acks::None {
             return;
         }
         let busy = self.links.iter().filter_map(|(&peer, link)| match peer {
-            Peer::Node(node, 0) if link.awaits_answer() => Some(node),
+            Peer::Node(node, 0) if link.awaits_answer() && !link.was_throttled() => Some(node),
             _ => None,
         });
         for node in busy.collect::<Vec<_>>() {
@@ -31,21 +38,14 @@ impl Sender {
                 self.usable_connection(Peer::Node(node, connection), now);
             }
         }
-        if self.spread_until.replace(now + SPREAD_TIME).is_none() {
-            self.deal_partitions();
-        }
+        self.spread.is_stale |= self.spread.until.replace(now + SPREAD_TIME).is_none();
     }
 
     /// Needs no timer, since it matters only to the next request.
-    pub(super) fn end_spread_if_due(&mut self, now: Instant) {
-        if self.spread_until.take_if(|until| now >= *until).is_some() {
-            self.deal_partitions();
-        }
-    }
-
-    /// To be called when a connection has come up or gone.
-    pub(super) fn on_link_changed(&mut self, peer: Peer) {
-        if matches!(peer, Peer::Node(_, 1..)) && self.spread_until.is_some() {
+    pub(super) fn update_spread(&mut self, now: Instant) {
+        let Some(until) = self.spread.until else { return };
+        self.spread.until = Some(until).filter(|_| now < until);
+        if std::mem::take(&mut self.spread.is_stale) || now >= until {
             self.deal_partitions();
         }
     }
@@ -55,12 +55,17 @@ impl Sender {
     ///
     /// A partition sends on its new connection once the old one has answered, as with a new leader.
     fn deal_partitions(&mut self) {
-        let mut turns = BTreeMap::<i32, Vec<u32>>::new();
-        for (&peer, link) in self.links.iter().filter(|_| self.spread_until.is_some()) {
-            if let (Peer::Node(node, connection @ 1..), Some(_)) = (peer, link.session()) {
-                turns.entry(node).or_insert_with(|| vec![0]).push(connection);
-            }
+        let (mut turns, mut throttling) = (BTreeMap::<i32, Vec<u32>>::new(), BTreeSet::new());
+        for (&peer, link) in self.links.iter().filter(|_| self.spread.until.is_some()) {
+            let (Peer::Node(node, connection), Some(_)) = (peer, link.session()) else { continue };
+            throttling.extend(link.was_throttled().then_some(node));
+            turns
+                .entry(node)
+                .or_insert_with(|| vec![0])
+                .extend((connection > 0).then_some(connection));
         }
+        // A quota is for the client, and each connection would wait out its own pauses.
+        turns.retain(|node, _| !throttling.contains(node));
         for id in 0..self.partitions.len() {
             let partition = &mut self.partitions[id];
             partition.connection = 0;

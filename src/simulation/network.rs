@@ -9,7 +9,7 @@ use super::faults::Treatment;
 use super::{Step, World};
 use crate::address::Target;
 use crate::error::Error;
-use crate::sender::{Action, ConnectionId, Event};
+use crate::sender::{Action, ConnectionId, Event, Peer};
 use crate::wire::messages::{ApiVersionsRequest, ApiVersionsResponse};
 use crate::wire::{Frame, decode_response, encode_request};
 
@@ -57,6 +57,9 @@ impl World {
     }
 
     fn connect(&mut self, id: ConnectionId, target: &Target) {
+        if matches!(id.peer, Peer::Node(_, 1..)) {
+            self.seen.insert("a second connection".into());
+        }
         let listens = |node: &i32, address| {
             self.cluster.is_running(*node) && self.addresses[node].contains(address)
         };

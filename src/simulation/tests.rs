@@ -43,6 +43,7 @@ fn every_record_gets_one_true_outcome_under_any_seed() {
         "a new producer id",
         "a reported loss",
         "a cancelled send",
+        "a second connection",
         "refused: BufferFull",
         "Unknown: DeliveryTimeout",
         "NotWritten: DeliveryTimeout",

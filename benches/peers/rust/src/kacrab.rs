@@ -25,9 +25,7 @@ pub struct Kacrab {
 
 pub fn connect(job: &Job) -> Result<Kacrab> {
     let builder = job.settings().fold(Producer::builder(), |it, (key, value)| it.set(key, value));
-    // It fails records when this queue is full.
-let builder = builder.set("broker.queue.capacity", "1000000");
-let runtime = Runtime::new()?;
+    let runtime = Runtime::new()?;
     let producer = runtime.block_on(builder.build())?;
     if job.mode == Mode::Transactions {
         runtime.block_on(producer.init_transactions())?;
