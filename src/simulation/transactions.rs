@@ -144,7 +144,9 @@ impl World {
                 assert!(
                     self.scenario.weather > Weather::Rough
                         || matches!(error.kind(), ErrorKind::Fenced | ErrorKind::Protocol)
-                        || error.code() == Some(crate::ErrorCode::INVALID_TXN_STATE),
+                        || error.code() == Some(crate::ErrorCode::INVALID_TXN_STATE)
+// At the last epoch, that abort also brings a new id.
+|| (self.scenario.starts_near_last_epoch && error.code() == Some(crate::ErrorCode::INVALID_PRODUCER_ID_MAPPING)),
                     "{error}"
                 );
                 self.is_stopped = true;
