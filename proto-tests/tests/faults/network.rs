@@ -103,10 +103,8 @@ fn a_full_buffer_gets_a_second_connection_whose_batches_go_back_to_the_first_if_
     rig.send(0);
     let first = hold.arrived().connection;
     // Several times the buffer, while the first connection carries nothing.
-    for _ in 0..500 {
-        rig.send(1);
-    }
-    rig.write(1);
+    let sent: Vec<_> = (0..500).map(|_| rig.send(1)).collect();
+    rig.written(sent[499]);
 
     let loss = rig.proxy.once(Target::Partition(1), Fault::LoseAnswer);
     rig.send(1);
