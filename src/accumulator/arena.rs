@@ -89,7 +89,7 @@ impl Arena {
 
 /// A full buffer is larger than the caches, and is read much faster from few pages.
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code, reason = "a quarter more records of 10 KB a second")]
+#[allow(unsafe_code, reason = "a third more records of 10 KB a second")]
 fn ask_for_huge_pages(slab: &mut [u8]) {
     const HUGE_PAGE: usize = 2 << 20;
     let start = slab.as_ptr().align_offset(HUGE_PAGE).min(slab.len());
