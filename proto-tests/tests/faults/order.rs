@@ -1,12 +1,19 @@
 //! Refusals and epoch bumps must not let one batch overtake another.
 
-use franker::ErrorCode;
+use std::time::Duration;
+
+use franker::{Config, ErrorCode};
 use proto_tests::proxy::{Fault, Target};
 
 use crate::rig::{Rig, lingering};
 
 const TRY_AGAIN: Fault = Fault::Refuse(ErrorCode::NOT_ENOUGH_REPLICAS);
 const FOR_GOOD: Fault = Fault::Refuse(ErrorCode::POLICY_VIOLATION);
+
+/// Each record fills the batch of the one before. Only full batches are sure to go beyond two in flight.
+fn a_batch_a_record(config: Config) -> Config {
+    config.batch_size(0).linger(Duration::ZERO)
+}
 
 /// Puts two batches in flight on partition 0, and lets the first meet `fault`.
 fn overlap_two(rig: &mut Rig, fault: Fault) -> [usize; 2] {
@@ -59,14 +66,13 @@ fn records_behind_a_failed_batch_are_still_sent() {
 
 #[test]
 fn five_batches_in_flight_lose_their_answers_and_are_all_recognised() {
-    let mut rig = Rig::new(1);
+    let mut rig = Rig::with(1, &[], a_batch_a_record);
     rig.write(0);
     let hold = rig.proxy.hold(Target::Produce);
-    for depth in 1..=5 {
+    for _ in 0..6 {
         rig.send(0);
-        rig.proxy.wait_for(|it| it.writes_to(0) && it.in_flight == depth && it.ended.is_none());
     }
-    rig.send(0);
+    rig.proxy.wait_for(|it| it.writes_to(0) && it.in_flight == 5 && it.ended.is_none());
     hold.release(Fault::LoseAnswer);
 
     rig.check(0, 0);
@@ -114,7 +120,7 @@ fn a_batch_whose_answer_was_lost_keeps_its_stamp_through_a_bump_on_another_parti
 /// A batch of the new epoch would fence the one in flight, which could then not be retried.
 #[test]
 fn a_partition_enters_the_new_epoch_only_when_its_batch_in_flight_has_settled() {
-    let mut rig = Rig::new(3);
+    let mut rig = Rig::with(3, &[], a_batch_a_record);
     rig.write(0);
     let [failing, in_flight] = [1, 0].map(|partition| rig.proxy.hold(Target::Partition(partition)));
     let refused = rig.send(1);
@@ -127,6 +133,7 @@ fn a_partition_enters_the_new_epoch_only_when_its_batch_in_flight_has_settled() 
     rig.send(1);
     rig.proxy.wait_for(|exchange| exchange.attempts.iter().any(|it| it.stamp.epoch == 1));
     rig.send(0);
+    rig.send(2);
     rig.catch_up(2);
     in_flight.release(Fault::LoseAnswer);
 

@@ -63,6 +63,9 @@ impl Csv {
         }
         let mut text = std::mem::take(&mut file.header_text);
         let is_first_line = text.is_empty();
+        if is_first_line && line.trim_ascii().is_empty() {
+            return Ok(Taken::Whole);
+        }
         // Excel's way to name the separator.
         if is_first_line && let &[b's', b'e', b'p', b'=', separator @ ..0x80] = line {
             file.named_separator = Some(separator);
