@@ -134,6 +134,7 @@ impl Producer {
         record: ProducerRecord<'_, K, V>,
         transaction: TransactionId,
     ) -> impl Future<Output = Result<R>> {
+        // Otherwise a second call site puts it out of line, and a delivery is copied through memory.
         #[inline(always)]
         async move {
             let mut scratch = Default::default();

@@ -251,7 +251,6 @@ impl Sender {
     fn run_timers(&mut self, now: Instant) {
         self.time_out_links(now);
         self.expire_batches(now);
-
         if self.linger_deadline().is_some_and(|at| now >= at) {
             self.end_lingering();
         }

@@ -253,7 +253,10 @@ impl Job {
             input.rejects.as_deref().map(|path| Rejects::create(path, ending)).transpose()?;
         let can_resume = !load.config().is_set("transactional.id");
         let mut intake = Intake::new(format, input.start_line, rejects, can_resume, limit);
-        intake.refuses_replacements = input.encoding.is_some_and(|it| it.encode("\u{fffd}").2);
+        intake.refuses_replacements = input.encoding.is_some_and(|encoding| {
+            let (.., is_unmappable) = encoding.encode("\u{fffd}");
+            is_unmappable
+        });
         load.run(Files::new(inputs, lines, decoding, intake))
     }
 }

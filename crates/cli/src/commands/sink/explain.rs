@@ -1,7 +1,6 @@
 //! `franker sink explain`.
 
 use std::ffi::OsString;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
