@@ -1,6 +1,6 @@
 //! The CRC-32C of a batch's body, taken before the header that it must follow is known.
 //!
-//! `crc32c::crc32c_combine` does this, but takes longer than reading the body again.
+//! `crc32c::crc32c_combine` does this, but takes about as long as reading 200 KB again.
 
 /// Polynomials are bit-reversed, as in the checksum: the top bit is the constant term.
 const CASTAGNOLI: u32 = 0x82f6_3b78;
